@@ -1,6 +1,5 @@
-"""This course's settings. Keep them inside the `try`: nbgrader only logs an error in this file,
-and would then carry on with its stock grader."""
-
+# This course's grader. Keep its settings inside the `try`, and this block last: nbgrader only logs
+# an error in this file, and would then carry on with its stock grader.
 c = get_config()  # noqa: F821
 
 try:
@@ -11,17 +10,18 @@ try:
     c.CourseDirectory.course_id = "robust_regression"
 
     # Late work, against the due date in the formgrader. There is no penalty unless you set one.
-    # c.LatePolicy.percent_per_day = 10
-    # c.LatePolicy.grace_minutes = 15
+    # c.LatePolicy.grace_minutes = 0  # within which nothing comes off
+    # c.LatePolicy.percent_per_day = 0  # of the score, for each day or part of one
 
-    # What one submission may use. These are the defaults.
-    # c.Grader.cpu_seconds = 10        # for one cell or one test
-    # c.Grader.notebook_seconds = 120  # for the whole notebook
-    # c.Grader.memory_mb = 2048
-    # c.Grader.output_kb = 500         # kept from one cell
-    # c.Grader.file_mb = 64            # written by the student's code
-    # c.Grader.notebook_mb = 50
-    # c.Grader.archive_mb = 2048       # an LMS download, unzipped
+    # What one submission may use.
+    # c.Grader.allow_unconfined = False  # grade even where code cannot be confined
+    # c.Grader.archive_mb = 2048  # of an LMS download, unzipped
+    # c.Grader.cpu_seconds = 10  # for one cell or one test
+    # c.Grader.file_mb = 64  # written by the student's code
+    # c.Grader.memory_mb = 2048  # allocated by the student's code
+    # c.Grader.notebook_mb = 50  # of notebooks handed in
+    # c.Grader.notebook_seconds = 120  # for a run of the whole notebook
+    # c.Grader.output_kb = 500  # kept from one cell
 
     wire(c, Path(__file__).parent)
 except Exception as error:

@@ -5,7 +5,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from harness import new_class, run
+from harness import LABS, new_class, run
+from nbgrader.api import Gradebook
 
 from course_utils.classroom.course import CONFIG, Course
 
@@ -27,14 +28,14 @@ def compare(scratch: Path, lab: str, size: int) -> None:
     ]:
         seconds = run(root, *command, lab).seconds
         baseline = baseline or seconds
-        with Course.open(root).gradebook() as gradebook:
+        with Gradebook(Course.open(root).directory.db_url) as gradebook:
             mean = sum(work.score for work in gradebook.assignment_submissions(lab)) / size
         print(f"{label:34}{seconds:8.1f}{baseline / seconds:7.1f}×{mean:12.1f}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("labs", nargs="*", default=["huber", "rgd_sever"])
+    parser.add_argument("labs", nargs="*", default=LABS)
     parser.add_argument("--students", type=int, default=40)
     options = parser.parse_args()
     for name in options.labs:

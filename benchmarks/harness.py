@@ -16,8 +16,9 @@ from course_utils.classroom import sample, scaffold
 from course_utils.classroom.course import Course
 from course_utils.classroom.demo import release
 from course_utils.classroom.source import read_lab
-from course_utils.version import PACKAGE
+from course_utils.imports import PACKAGE
 
+LABS = sorted(path.parent.name for path in PACKAGE.glob("checks/*/samples.toml"))
 PROGRAMS = Path(sys.executable).parent
 os.environ["PATH"] = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"  # so that kernels use our Python
 

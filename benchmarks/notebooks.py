@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 import nbformat
-from harness import new_class
+from harness import LABS, new_class
 from nbclient import NotebookClient
 
 from course_utils.classroom import sample
@@ -31,7 +31,7 @@ def seconds(cell: nbformat.NotebookNode) -> float:
 
 
 def main(root: Path, name: str) -> None:
-    lab = read_lab(new_class(root, name, 0), name)
+    (lab,) = read_lab(new_class(root, name, 0), name).notebooks
     notebook = nbformat.reads(json.dumps(sample.hand_in(lab, sample.model_answers(lab))), 4)
     notebook.cells.append(nbformat.v4.new_code_cell(MOVE_EVERY_CONTROL))
     where = {"metadata": {"path": root / "release" / name}}
@@ -50,7 +50,7 @@ def main(root: Path, name: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("labs", nargs="*", default=["huber", "rgd_sever"])
+    parser.add_argument("labs", nargs="*", default=LABS)
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     for lab_name in parser.parse_args().labs:
         with tempfile.TemporaryDirectory() as folder:

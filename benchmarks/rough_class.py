@@ -10,16 +10,16 @@ from typing import Any
 from harness import new_class, run
 
 from course_utils.classroom import sample
-from course_utils.classroom.results import read_results
+from course_utils.classroom.gradebook.standing import class_standings
 from course_utils.classroom.source import read_lab
-from course_utils.grading.lab import Lab
+from course_utils.grading.notebook.lab import Notebook
 
 LAB = "huber"
 # For each answer, whether it should earn full marks. None for a file that cannot be read.
 Expected = dict[str, bool] | None
 
 
-def mishaps(lab: Lab, root: Path) -> list[tuple[str, bytes, Expected]]:
+def mishaps(lab: Notebook, root: Path) -> list[tuple[str, bytes, Expected]]:
     """Each is a file's name, its content, and the fair result."""
     model, name = sample.model_answers(lab), f"{LAB}.ipynb"
     solved = sample.hand_in(lab, model)
@@ -59,7 +59,7 @@ def mishaps(lab: Lab, root: Path) -> list[tuple[str, bytes, Expected]]:
     ]
 
 
-def as_the_model(lab: Lab, path: Path) -> Expected:
+def as_the_model(lab: Notebook, path: Path) -> Expected:
     """In a made-up notebook, an answer is right just where it has the model's text."""
     model = sample.model_answers(lab)
     text = {cell["id"]: cell["source"] for cell in json.loads(path.read_bytes())["cells"]}
@@ -68,7 +68,8 @@ def as_the_model(lab: Lab, path: Path) -> Expected:
 
 def main(root: Path, size: int) -> None:
     course = new_class(root, LAB, size)
-    lab = read_lab(course, LAB)
+    source = read_lab(course, LAB)
+    (lab,) = source.notebooks
     paths = {path.parts[-3]: path for path in sorted(root.glob("submitted/*/*/*.ipynb"))}
     expected = {student: as_the_model(lab, path) for student, path in paths.items()}
     for student, (name, content, fair) in zip(list(paths)[::10], cycle(mishaps(lab, root))):
@@ -77,15 +78,15 @@ def main(root: Path, size: int) -> None:
         expected[student] = fair
 
     cost, errors = run(root, "course", "grade", LAB), 0
-    for result in read_results(course, lab):
+    for result in class_standings(course, source):
         found = {
             name.removeprefix("check_"): mark.fraction == 1
-            for name, mark in result.record.marks.items()
+            for name, mark in result.marks.items()
             if name.startswith("check_")
         }
         if (None if result.status == "unreadable" else found) != expected[result.student]:
             errors += 1
-            print(f"{result.student}: expected {expected[result.student]}, found {result.record}")
+            print(f"{result.student}: expected {expected[result.student]}, found {result.marks}")
     fifth = max(1, len(cost.megabytes) // 5)
     peaks = [max(cost.megabytes[i * fifth :][:fifth], default=0) for i in range(5)]
     print(f"{size} submissions in {cost.seconds:.0f} s, with {errors} wrong grades.")

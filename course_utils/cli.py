@@ -12,7 +12,7 @@ from course_utils.errors import CourseError
 
 if TYPE_CHECKING:
     from course_utils.classroom.course import Course
-    from course_utils.grading.lab import Lab
+    from course_utils.grading.notebook.lab import Lab
 
 app = typer.Typer(
     help="Run the robust regression labs. Apart from init, demo and study, work in the course's "
@@ -32,6 +32,8 @@ Output = Annotated[Path | None, Option(metavar="FILE", help="[default: a file in
 
 
 class Format(StrEnum):
+    """What `course export` can write."""
+
     csv = "csv"
     canvas = "canvas"
     moodle = "moodle"
@@ -44,6 +46,14 @@ def init(folder: NewFolder) -> None:
 
     scaffold.init(folder)
     print(f"Made a course in {folder}. Go there, and run `nbgrader generate_assignment huber`.")
+
+
+@app.command()
+def adopt() -> None:
+    """Put this nbgrader course under our grader. Its config and marks are kept."""
+    from course_utils.classroom import commands
+
+    commands.adopt(Path())
 
 
 @app.command()
@@ -97,7 +107,7 @@ def extend(
     student: Annotated[str, Argument(metavar="STUDENT", help="The id, as in submitted/.")],
     days: Annotated[float, Argument(metavar="DAYS", help="In all; 0 undoes it.")],
 ) -> None:
-    """Give a student an extension. Their work must have been graded."""
+    """Give a student an extension. They need not have handed in yet."""
     from course_utils.classroom import commands
 
     commands.extend(*_open(lab), student, days)
@@ -202,6 +212,7 @@ def _open(lab: str) -> "tuple[Course, Lab]":
 
 
 def main() -> None:
+    """Run the command line. An error that a user can put right ends it with one sentence."""
     # jsonschema, under nbgrader, spends over a second on this optional IRI parser. No schema that
     # we meet has an IRI, so we decline it.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]

@@ -15,16 +15,17 @@ def write_whole(path: Path, content: str | bytes) -> None:
     part.replace(path)
 
 
-def write_versioned(path: Path, version: int, data: dict[str, Any]) -> None:
-    write_whole(path, json.dumps({"version": version} | data, indent=1))
+def write_versioned(path: Path, version: int, data: dict[str, Any], key: str = "version") -> None:
+    """Write `data` as JSON, with the version of its format under `key`."""
+    write_whole(path, json.dumps({key: version} | data, indent=1) + "\n")
 
 
-def read_versioned(path: Path, version: int) -> dict[str, Any]:
-    """Empty if the file is missing or damaged."""
+def read_versioned(path: Path, version: int, key: str = "version") -> dict[str, Any]:
+    """What `write_versioned` wrote; empty if it is missing or damaged. Refuses a later version."""
     try:
         data = json.loads(path.read_bytes())
-        if data.pop("version") > version:
-            raise CourseError(f"{path} was written by a newer course_utils: upgrade this one.")
+        if (found := data.pop(key)) > version:
+            raise CourseError(f"{path} has format {found}, from a newer course_utils: upgrade.")
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return {}
     return data

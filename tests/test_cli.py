@@ -51,8 +51,8 @@ def test_an_output_never_replaces_something_else(room, refusal, command, output)
     assert "choose another --output" in refusal(room.root, command, "toy", "--output", output)
 
 
-def test_an_extension_needs_graded_work(room, refusal):
-    assert "no graded work" in refusal(room.root, "extend", "toy", "nobody", "1")
+def test_an_extension_needs_a_known_student(room, refusal):
+    assert "no student 'nobody'" in refusal(room.root, "extend", "toy", "nobody", "1")
 
 
 @pytest.mark.parametrize("command", ["init", "demo"])

@@ -4,15 +4,19 @@ import copy
 import csv
 import io
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
+
+from nbgrader.api import Gradebook
 
 from course_utils.classroom import sample
 from course_utils.classroom.course import Course
-from course_utils.classroom.export import export
 from course_utils.classroom.grade import grade_class
-from course_utils.classroom.results import read_results
+from course_utils.classroom.gradebook.standing import class_standings
+from course_utils.classroom.outputs.export import export
 from course_utils.classroom.source import read_lab
 from course_utils.files import write_whole
 
@@ -117,6 +121,12 @@ def run(folder, *command, check=True, **options):
     return done
 
 
+def dump(database):
+    """Everything in an SQLite file."""
+    with closing(sqlite3.connect(database)) as connection:
+        return list(connection.iterdump())
+
+
 def find(nb, name):
     return next(c for c in nb["cells"] if c.get("id") == name)
 
@@ -146,6 +156,15 @@ class Classroom:
     def lab(self):
         return read_lab(self.course, self.name)
 
+    @property
+    def notebook(self):
+        return self.lab.notebooks[0]
+
+    def gradebook(self):
+        """nbgrader's own view, as the formgrader has it."""
+        directory = self.course.directory
+        return Gradebook(directory.db_url, directory.course_id)
+
     def configure(self, *lines):
         path = self.root / "nbgrader_config.py"
         settings = "".join(f"    {line}\n" for line in lines)
@@ -156,11 +175,12 @@ class Classroom:
         write_whole(path, json.dumps(notebook(cells)))
 
     def solved(self, **answers):
-        lab = self.lab
-        return sample.hand_in(lab, sample.model_answers(lab) | {"written_why": PROSE} | answers)
+        notebook = self.notebook
+        model = sample.model_answers(notebook) | {"written_why": PROSE}
+        return sample.hand_in(notebook, model | answers)
 
     def blank(self):
-        return sample.hand_in(self.lab, {})
+        return sample.hand_in(self.notebook, {})
 
     def hand_in(self, student, content, name=None):
         path = self.root / "submitted" / student / self.name / (name or f"{self.name}.ipynb")
@@ -173,7 +193,7 @@ class Classroom:
         return outcome
 
     def results(self):
-        return {result.student: result for result in read_results(self.course, self.lab)}
+        return {result.student: result for result in class_standings(self.course, self.lab)}
 
     def table(self):
         text, _ = export(self.lab, list(self.results().values()), "csv", None, None)
@@ -182,10 +202,11 @@ class Classroom:
     def graded(self, student):
         return (self.root / "autograded" / student / self.name / f"{self.name}.ipynb").read_text()
 
-    def mark(self, student, score, comment=None, question="written_why"):
-        with self.course.gradebook() as book:
-            grade = book.find_grade(question, self.name, self.name, student)
+    def mark(self, student, score, comment=None, question="written_why", notebook=None):
+        where = question, notebook or self.name, self.name, student
+        with self.gradebook() as book:
+            grade = book.find_grade(*where)
             grade.manual_score, grade.needs_manual_grade = score, False
             if comment:
-                book.find_comment(question, self.name, self.name, student).manual_comment = comment
+                book.find_comment(*where).manual_comment = comment
             book.db.commit()

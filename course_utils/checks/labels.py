@@ -3,8 +3,8 @@
 import re
 from itertools import combinations
 
-from course_utils.labkit.plots import UNLABELLED
-from course_utils.labkit.verdict import RIGHT, Verdict
+from course_utils.labkit.core.plots import UNLABELLED
+from course_utils.labkit.core.verdict import RIGHT, Verdict
 
 
 def not_swapped(*groups: dict[str, list[str]]) -> Verdict:

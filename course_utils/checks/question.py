@@ -4,37 +4,41 @@ import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from course_utils.labkit import plots
-from course_utils.labkit.drawing import Panel
-from course_utils.labkit.frozen import freeze
-from course_utils.labkit.ladder import Case, Contract, Inputs, climb
-from course_utils.labkit.verdict import Verdict, decide
-from course_utils.labkit.work import Work
+from course_utils.labkit.core import plots
+from course_utils.labkit.core.answer import Answer
+from course_utils.labkit.core.drawing import Panel
+from course_utils.labkit.core.frozen import freeze
+from course_utils.labkit.core.judge import judge_of
+from course_utils.labkit.core.ladder import Case, Contract, Inputs, check_function
+from course_utils.labkit.core.verdict import Verdict, decide
 
 
 @dataclass(frozen=True)
 class Question:
+    """An exercise's hidden check, and the self-check that students get in its place."""
+
     name: str
-    check: Callable[[Work, Generator], Verdict]
-    # Builds the self-check: a function of labkit, or a `partial` of one, that takes the `Work`.
-    self_check: Callable[[], Callable[[Work], Verdict]]
+    check: Callable[[Answer, Generator], Verdict]
+    # Builds the self-check: a function of labkit, or a `partial` of one, that takes the `Answer`.
+    self_check: Callable[[], Callable[[Answer], Verdict]]
 
     def verdict(self, namespace: Mapping[str, Any], seed: str) -> Verdict:
+        """Judge the answer in `namespace`, on inputs that depend only on `seed` and the name."""
         rng = np.random.default_rng(list(hashlib.sha256(f"{seed}/{self.name}".encode()).digest()))
         with np.errstate(all="ignore"):
-            return decide(self.check, Work(namespace, self.name), rng)
+            return decide(self.check, Answer(namespace, self.name), rng)
 
     def grade(self, namespace: Mapping[str, Any]) -> None:
         """The one call in a hidden test: `question.grade(globals())`."""
-        if judge := namespace.get("__judge__"):
-            judge.ask(lambda: asdict(self.verdict(namespace, judge.seed)))
+        if judge := judge_of(namespace):
+            judge.ask(lambda: self.verdict(namespace, judge.seed))
             judge.publish(self.name, lambda: freeze(self.self_check()))
         else:  # a plain kernel
             verdict = self.verdict(namespace, seed="")
@@ -43,6 +47,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Mistake:
+    """A wrong answer that students are known to give, and what to tell those who give it."""
+
     name: str  # a few words for the class report
     answer: Callable[..., Any]  # an answer that makes it
     reason: str
@@ -56,6 +62,24 @@ class Mistake:
         return None
 
 
+def slips(
+    variant: Callable[..., Any],
+    readings: Sequence[Mapping[str, Any]],
+    name: str,
+    reason: str,
+    advice: str,
+    credit: float = 0,
+    **change: Any,
+) -> list[Mistake]:
+    """One mistake, as it shows under each accepted reading.
+
+    `variant` is an answer with a keyword for each place where answers differ. A reading and the
+    `change` that makes the mistake are both keywords for it.
+    """
+    answers = [partial(variant, **{**reading, **change}) for reading in readings]
+    return [Mistake(name, answer, reason, advice, credit) for answer in answers]
+
+
 def function_question(
     name: str,
     *,
@@ -66,7 +90,19 @@ def function_question(
     also_accept: Sequence[Callable[..., Any]] = (),
     contract: Contract | None = None,
 ) -> Question:
-    """A function, tried on the public `example` and then on what `draw` yields, smallest first."""
+    """A function, tried on the public `example` and then on what `draw` yields, smallest first.
+
+    Inputs are passed by position. A result is right if it agrees, under the `contract`, with the
+    `reference` or with one of `also_accept`. For example:
+
+        function_question(
+            "mean",
+            reference=np.mean,
+            example={"v": np.array([1.0, 2.0, 6.0])},
+            draw=lambda rng: [{"v": rng.normal(size=7)}],
+            mistakes=[Mistake("took the median", np.median, "That is the median.")],
+        ).grade(globals())
+    """
     rules = contract or Contract()
     verdicts = [Verdict(m.credit, m.reason, m.advice, m.name) for m in mistakes]
 
@@ -75,26 +111,30 @@ def function_question(
         results = [partial(mistake.result, inputs) for mistake in mistakes]
         return Case(inputs, readings, list(zip(verdicts, results, strict=True)))
 
-    def self_check() -> Callable[[Work], Verdict]:
+    def self_check() -> Callable[[Answer], Verdict]:
         lazy = case(example)
         known = [(verdict, result()) for verdict, result in lazy.mistakes]
-        return partial(climb, contract=rules, cases=[Case(example, list(lazy.readings), known)])
+        return partial(
+            check_function, contract=rules, cases=[Case(example, list(lazy.readings), known)]
+        )
 
     return Question(
-        name, lambda work, rng: climb(work, rules, map(case, [example, *draw(rng)])), self_check
+        name,
+        lambda answer, rng: check_function(answer, rules, map(case, [example, *draw(rng)])),
+        self_check,
     )
 
 
-def plot_question(name: str, data: Callable[[Work, list[Panel]], Verdict]) -> Question:
+def plot_question(name: str, data: Callable[[Answer, list[Panel]], Verdict]) -> Question:
     """A plot. `data` judges what was drawn; labels and a legend scale what that earns."""
 
-    def judge(work: Work, panels: list[Panel]) -> Verdict:
-        shown, labels = decide(data, work, panels), plots.labelled(panels)
+    def judge(answer: Answer, panels: list[Panel]) -> Verdict:
+        shown, labels = decide(data, answer, panels), plots.labelled(panels)
         verdict = labels if shown.fraction == 1 else shown
         return replace(verdict, fraction=shown.fraction * labels.fraction)
 
-    def check(work: Work, rng: Generator) -> Verdict:
-        verdicts = (judge(work, panels) for panels in plots.candidates(work))
+    def check(answer: Answer, rng: Generator) -> Verdict:
+        verdicts = (judge(answer, panels) for panels in plots.candidates(answer))
         return max(verdicts, key=lambda verdict: verdict.fraction)
 
     return Question(name, check, lambda: plots.self_check)

@@ -1,6 +1,7 @@
 """The whole week on a made-up class: release, hand in, grade, mark, feedback, report."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from nbgrader.converters import GenerateAssignment
@@ -9,21 +10,25 @@ from nbgrader.coursedir import CourseDirectory
 from course_utils.classroom import commands, sample, scaffold
 from course_utils.classroom.course import Course
 from course_utils.classroom.grade import grade_class
+from course_utils.classroom.gradebook import store
+from course_utils.classroom.gradebook.hand_marks import HandMark
+from course_utils.classroom.gradebook.standing import standings
 from course_utils.classroom.source import read_lab
 from course_utils.classroom.terminal import say
-from course_utils.grading.lab import Lab
+from course_utils.grading.notebook.lab import Lab
 
 MARKER = ".demo"  # only a folder that holds it is ever cleared
 LEFT_TO_MARK = 2
 
 
 def demo(root: Path, size: int) -> None:
+    """Make a course at `root`, in place of an earlier demo, with a class of `size` on each lab."""
     if (root / MARKER).exists():
         shutil.rmtree(root)
     scaffold.init(root)
     (root / MARKER).touch()
     course, pages = Course.open(root), []
-    for name in course.labs():
+    for name in (name for name in course.labs() if sample.samples_of(name).exists()):
         say(f"Releasing {name}, and making up a class of {size}", "bold")
         release(course, name)
         lab = read_lab(course, name)
@@ -32,9 +37,9 @@ def demo(root: Path, size: int) -> None:
         renamed.rename(renamed.with_stem(f"{name} (1)"))
         cut.write_bytes(cut.read_bytes()[:5000])
 
-        outcome = grade_class(course, lab)
+        summary = grade_class(course, lab)
         _mark(course, lab, dict(list(deserved.items())[: -LEFT_TO_MARK - 1]))
-        commands.summarise(course, lab, outcome)
+        commands.summarise(course, lab, replace(summary, standings=standings(course, lab)))
         commands.feedback(course, lab, quiet=True)
         feedback = course.folder("feedback", name, next(iter(deserved))) / f"{name}.html"
         pages.append((name, feedback, commands.report(course, lab, None, quiet=True)))
@@ -55,10 +60,9 @@ def release(course: Course, lab: str) -> None:
 
 
 def _mark(course: Course, lab: Lab, deserved: dict[str, dict[str, float]]) -> None:
-    with course.gradebook() as gradebook:
-        for student, shares in deserved.items():
-            work = gradebook.find_submission_notebook(lab.name, lab.name, student)
-            for grade in (grade for grade in work.grades if grade.name in shares):
-                grade.manual_score = round(2 * shares[grade.name] * lab.questions[grade.name]) / 2
-                grade.needs_manual_grade = False
-        gradebook.db.commit()
+    for standing in standings(course, lab):
+        for key, share in deserved.get(standing.student, {}).items():
+            place, points = lab.places[key], lab.questions[key]
+            score = round(2 * share * points) / 2
+            mark = HandMark(standing.grade.answer(place), score, points, marker="demo")
+            store.give(course, lab, standing.student, place, mark)

@@ -4,39 +4,61 @@ import math
 from dataclasses import fields
 
 from nbgrader.plugins import LateSubmissionPlugin
-from traitlets import Bool, Float, Int
+from nbgrader.preprocessors import Execute
+from traitlets import Bool, Float, Int, default
 from traitlets.config import Config, Configurable
 
 from course_utils.errors import CourseError
-from course_utils.grading.limits import Limits
+from course_utils.grading.protocol.limits import Limits
 
 DAY = 24 * 60 * 60
 
 
 class Grader(Configurable):
-    cpu_seconds = Float(Limits.cpu_seconds, min=0.1).tag(config=True)
-    notebook_seconds = Float(Limits.notebook_seconds, min=0.1).tag(config=True)
-    memory_mb = Int(Limits.memory_mb, min=64).tag(config=True)
-    output_kb = Int(Limits.output_kb, min=1, max=4096).tag(config=True)
-    file_mb = Int(Limits.file_mb, min=1).tag(config=True)
-    notebook_mb = Int(Limits.notebook_mb, min=1).tag(config=True)
-    archive_mb = Int(2048, min=1).tag(config=True)
-    allow_unconfined = Bool(Limits.allow_unconfined).tag(config=True)
+    """What one submission may use."""
+
+    cpu_seconds = Float(Limits.cpu_seconds, min=0.1, config=True, help="for one cell or one test")
+    notebook_seconds = Float(
+        Limits.notebook_seconds, min=0.1, config=True, help="for a run of the whole notebook"
+    )
+    memory_mb = Int(Limits.memory_mb, min=64, config=True, help="allocated by the student's code")
+    output_kb = Int(Limits.output_kb, min=1, max=4096, config=True, help="kept from one cell")
+    file_mb = Int(Limits.file_mb, min=1, config=True, help="written by the student's code")
+    notebook_mb = Int(Limits.notebook_mb, min=1, config=True, help="of notebooks handed in")
+    archive_mb = Int(2048, min=1, config=True, help="of an LMS download, unzipped")
+    allow_unconfined = Bool(
+        Limits.allow_unconfined, config=True, help="grade even where code cannot be confined"
+    )
+
+    @default("cpu_seconds")
+    def _nbgrader_timeout(self) -> float:
+        """A course that has told nbgrader how long a cell may take is taken at its word."""
+        sections = (self.config.get(kind.__name__, {}) for kind in Execute.__mro__)
+        timeout = next((section["timeout"] for section in sections if "timeout" in section), None)
+        return timeout if timeout and timeout > 0 else Limits.cpu_seconds
+
+    @default("notebook_seconds")
+    def _room_for_a_slow_cell(self) -> float:
+        return Limits.notebook_seconds * max(1, self._nbgrader_timeout() / Limits.cpu_seconds)
 
     @property
     def limits(self) -> Limits:
+        """These settings, in the form that goes to a worker."""
         return Limits(**{field.name: getattr(self, field.name) for field in fields(Limits)})
 
 
 class LatePolicy(LateSubmissionPlugin):
-    """Past the grace period, each day or part of one since the deadline costs part of the score."""
+    """Late work, against the due date in the formgrader. There is no penalty unless you set one."""
 
-    percent_per_day = Float(0, min=0, max=100).tag(config=True)
-    grace_minutes = Float(0, min=0).tag(config=True)
+    percent_per_day = Float(
+        0, min=0, max=100, config=True, help="of the score, for each day or part of one"
+    )
+    grace_minutes = Float(0, min=0, config=True, help="within which nothing comes off")
 
     def late_submission_penalty(
         self, student_id: str, score: float, total_seconds_late: float
     ) -> float | None:
+        """The points that come off, as nbgrader's plugins give them."""
         if total_seconds_late <= 60 * self.grace_minutes:
             return None
         if self.penalty_method == "zero":  # nbgrader's own option
@@ -44,9 +66,12 @@ class LatePolicy(LateSubmissionPlugin):
         return score * self.percent_per_day / 100 * math.ceil(total_seconds_late / DAY)
 
 
+SECTIONS = LatePolicy, Grader
+
+
 def check_spelling(config: Config) -> None:
     """traitlets only warns of a mistyped setting, which would quietly change grades."""
-    for section in Grader, LatePolicy:
+    for section in SECTIONS:
         known = section.class_trait_names(config=True)
         for name in set(config[section.__name__]) - set(known):
             raise CourseError(

@@ -10,12 +10,12 @@ from pathlib import Path, PurePath
 
 from dateutil import parser, tz
 
-from course_utils.grading.limits import MB
-from course_utils.grading.reading import Unreadable
+from course_utils.grading.notebook.read import Unreadable
+from course_utils.grading.protocol.limits import MB
 
 # nbgrader needs these to return feedback.
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
-MAX_NOTEBOOKS = 20
+MAX_NOTEBOOKS, MAX_OTHERS = 50, 200
 
 
 def is_notebook(name: PurePath) -> bool:
@@ -24,44 +24,73 @@ def is_notebook(name: PurePath) -> bool:
     return not hidden and bool(re.search(r"\.ipynb(\.json|\.txt)?$", name.name, re.IGNORECASE))
 
 
+def is_other(name: PurePath) -> bool:
+    """Whether it may be a module or data of the student's, and not a notebook or a leftover."""
+    leftovers = any(part.startswith((".", "__MACOSX", "__pycache__")) for part in name.parts)
+    ours = name.parts[0] in ("labkit", "feedback", *EXCHANGE_FILES)
+    return not (leftovers or ours or is_notebook(name))
+
+
 @dataclass(frozen=True)
 class Submission:
+    """A student's folder for a lab. It is listed once, and never altered."""
+
     student: str
     folder: Path
+    others_mb: int = 0  # how much besides their notebooks the lab takes
+    ours: frozenset[str] = frozenset()  # the files for which the source's version counts
 
     @cached_property
-    def _notebooks(self) -> dict[str, Path]:
+    def _files(self) -> dict[str, Path]:
         # A link could name the source notebook, or a classmate's.
         files = (
             path for path in self.folder.rglob("*") if path.is_file() and not path.is_symlink()
         )
         names = {path.relative_to(self.folder): path for path in sorted(files)}
-        return {
-            str(name).encode(errors="replace").decode(): path
-            for name, path in names.items()
-            if is_notebook(name)
-        }
+        return {str(name).encode(errors="replace").decode(): path for name, path in names.items()}
+
+    @cached_property
+    def _notebooks(self) -> dict[str, Path]:
+        return {name: path for name, path in self._files.items() if is_notebook(PurePath(name))}
+
+    @cached_property
+    def _others(self) -> dict[str, Path]:
+        """Modules and data, nearest and smallest first, so that a stray venv costs nothing."""
+        if not self.others_mb:
+            return {}
+        names = (name for name in self._files if is_other(PurePath(name)) and name not in self.ours)
+        sizes = {name: self._files[name].stat().st_size for name in names}
+        room, taken = self.others_mb * MB, {}
+        for name in sorted(sizes, key=lambda name: (name.count("/"), sizes[name]))[:MAX_OTHERS]:
+            if sizes[name] <= room:
+                taken[name] = self._files[name]
+                room -= sizes[name]
+        return taken
 
     @cached_property
     def digest(self) -> str:
+        """A digest of the names and contents of all that grading would read."""
         digest = hashlib.sha256()
-        for name, path in self._notebooks.items():
+        for name, path in (self._notebooks | self._others).items():
             digest.update(name.encode())
             with suppress(OSError), path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()
 
     def read(self, limit_mb: int) -> dict[str, bytes]:
+        """The notebooks, by path. Raises `Unreadable` past a limit."""
         if len(self._notebooks) > MAX_NOTEBOOKS:
             raise Unreadable(f"There are more than {MAX_NOTEBOOKS} notebooks.")
-        try:
-            if sum(path.stat().st_size for path in self._notebooks.values()) > limit_mb * MB:
-                raise Unreadable(f"It is larger than the notebook size limit of {limit_mb} MB.")
-            return {name: path.read_bytes() for name, path in self._notebooks.items()}
-        except OSError as error:
-            raise Unreadable(f"It cannot be opened: {error.strerror}.") from None
+        if sum(path.stat().st_size for path in self._notebooks.values()) > limit_mb * MB:
+            raise Unreadable(f"It is larger than the notebook size limit of {limit_mb} MB.")
+        return _read(self._notebooks)
+
+    def read_others(self) -> dict[str, bytes]:
+        """The other files that the lab takes, by path."""
+        return _read(self._others)
 
     def exchange_files(self) -> dict[str, bytes]:
+        """Those of `EXCHANGE_FILES` that it has."""
         paths = (self.folder / name for name in EXCHANGE_FILES)
         return {
             path.name: path.read_bytes()
@@ -82,6 +111,13 @@ class Submission:
             return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
         except OverflowError as error:
             raise ValueError(error) from None
+
+
+def _read(paths: dict[str, Path]) -> dict[str, bytes]:
+    try:
+        return {name: path.read_bytes() for name, path in paths.items()}
+    except OSError as error:
+        raise Unreadable(f"It cannot be opened: {error.strerror}.") from None
 
 
 def _zone(name: str | None, offset: int | None) -> object:

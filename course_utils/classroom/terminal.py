@@ -9,11 +9,13 @@ from rich.table import Table
 from rich.text import Text
 
 
-def say(line: str = "", style: str = "") -> None:
-    Console(soft_wrap=True).print(_text(line), style=style)
+def say(line: str = "", style: str = "", error: bool = False) -> None:
+    """Print a line in one of Rich's styles, with `error` to stderr."""
+    Console(soft_wrap=True, stderr=error).print(_text(line), style=style)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print rows in aligned columns."""
     grid = Table(box=None, header_style="bold", pad_edge=False)
     for heading in headings:
         grid.add_column(heading, overflow="fold")
@@ -24,6 +26,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """Show a bar on stderr, and yield the function that moves it on by one."""
     columns = [*Progress.get_default_columns()[:2], MofNCompleteColumn()]
     with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
         task = bar.add_task(label, total=total)

@@ -1,4 +1,4 @@
-"""Put our stages in nbgrader's pipelines. nbgrader_config.py calls this."""
+"""Put our stages in nbgrader's commands. nbgrader_config.py calls this."""
 
 import os
 import sys
@@ -6,19 +6,29 @@ from pathlib import Path
 
 from traitlets.config import Config
 
-from course_utils.classroom import stages
+from course_utils.classroom.course import Course
+from course_utils.classroom.extensions import stages
+from course_utils.classroom.names import require_findable, require_usable
 from course_utils.classroom.settings import LatePolicy, check_spelling
 
 
 def wire(c: Config, root: Path) -> None:
+    """Have nbgrader release, grade and give feedback with this package, in the course at `root`.
+
+    Raises if a setting of ours is mistyped, or if nbgrader would misread a folder's name.
+    """
     check_spelling(c)
     c.CourseDirectory.setdefault("root", str(root.resolve()))
+    require_usable(Path(c.CourseDirectory.root), c.CourseDirectory.get("db_url", ""))
+    # nbgrader gives up on such a lab before it reaches any stage, and does not say why.
+    for lab in set(Course(c).labs()) & {Path(argument).name for argument in sys.argv[1:]}:
+        require_findable(lab, "lab")
     c.AssignLatePenalties.setdefault("plugin_class", _dotted(LatePolicy))
 
     c.GenerateAssignment.force = True  # or a fresh clone's gradebook would stay empty
-    c.GenerateAssignment.preprocessors = [_dotted(stages.Release)]
-    c.Autograde.sanitize_preprocessors = [_dotted(stages.Grade)]
-    c.Autograde.autograde_preprocessors = []
+    c.GenerateAssignment.exporter_class = _dotted(stages.Release)
+    c.Autograde.sanitize_preprocessors = c.Autograde.autograde_preprocessors = []
+    c.Autograde.exporter_class = _dotted(stages.Grade)
     c.HTMLExporter.preprocessors = [_dotted(stages.PrepareForMarking)]  # the formgrader's
     c.GenerateFeedback.force = True  # or marks given since the last run would not show
     c.GenerateFeedback.preprocessors = []

@@ -1,4 +1,4 @@
-"""One submission in, one graded notebook out. Nothing here knows of regression or of gradebooks.
+"""One submission in, its graded notebooks out. Nothing here knows of regression or of gradebooks.
 
-The warm parent of the student processes imports this package, so it must import no submodule.
+The fork server imports this package, so it must import no submodule.
 """

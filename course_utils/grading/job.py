@@ -3,46 +3,81 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from course_utils.grading.lab import Lab
-from course_utils.grading.limits import Limits
+from course_utils.grading.notebook.lab import Lab
+from course_utils.grading.protocol.limits import Limits
+from course_utils.labkit.core.verdict import Outcome
 
-
-@dataclass(frozen=True)
-class Job:
-    lab: Lab
-    student: str
-    candidates: dict[str, bytes]  # the handed-in files that may be the notebook, by name
-    limits: Limits
-    secrets: tuple[str, ...] = ()  # paths that the student's code must not be able to read
+STAND_INS = "Judged with correct versions of the earlier functions, so that a mistake costs once."
 
 
 @dataclass(frozen=True)
 class Mark:
-    """The outcome of a question."""
+    """What the grader makes of one question. All but `fault` is for the student to read."""
 
-    fraction: float | None  # None if a person must decide
+    fraction: float | None  # of the question's points; None if a person must decide
     reason: str = ""
     advice: str = ""
-    mistake: str = ""
+    mistake: Outcome | str = ""
     stand_ins: bool = False
-    fault: str = ""  # our own failure, for staff only
+    fault: str = ""  # for staff: what went wrong, with the gist in its last line
+
+    @classmethod
+    def our_fault(cls, detail: str) -> "Mark":
+        """The mark for a test that cannot be relied on."""
+        reason = "Our test failed, not your answer. Staff will mark this one."
+        return cls(None, reason, fault=detail)
+
+    def score(self, points: float) -> float | None:
+        """Its share of these points. No person is needed for a question that is worth none."""
+        if self.fraction is None:
+            return None if points else 0.0
+        return round(self.fraction * points, 2)
+
+    @property
+    def details(self) -> list[str]:
+        """What is said under the reason."""
+        lines = [self.advice, STAND_INS] if self.stand_ins else [self.advice]
+        return [line for line in lines if line]
+
+
+@dataclass(frozen=True)
+class Vetting:
+    """What a notebook's own answers, and its blank release, showed of its tests, by their ids."""
+
+    failing: dict[str, str] = field(default_factory=dict)  # on the model answers, with the cause
+    free: list[str] = field(default_factory=list)  # that give a blank notebook points
+    unrepeatable: list[str] = field(default_factory=list)  # plain tests that fail in the judge
+    too_slow: list[str] = field(default_factory=list)  # those of them that hit a limit there
+    self_checks: dict[str, Any] = field(default_factory=dict)  # frozen, by question
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs, as it may be on another machine."""
+
+    lab: Lab
+    limits: Limits
+    secrets: tuple[str, ...] = ()  # paths that the student's code must not be able to read
+    vetting: dict[str, Vetting] = field(default_factory=dict)  # by notebook
+    student: str = ""
+    candidates: dict[str, bytes] = field(default_factory=dict)  # the handed-in notebooks, by name
+    files: dict[str, bytes] = field(default_factory=dict)  # what else they handed in
+
+
+@dataclass(frozen=True)
+class GradedNotebook:
+    """One notebook's marks, by cell id."""
+
+    file: str = ""  # the handed-in file that was graded; empty if there was none
+    marks: dict[str, Mark] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)  # digests of the work that cells cover
+    notes: list[str] = field(default_factory=list)  # repairs and limits, for the TA
 
 
 @dataclass(frozen=True)
 class Graded:
-    cause: str = ""  # why the submission is unreadable; then all the rest is empty
-    file: str = ""
-    notebook: str = ""
-    marks: dict[str, Mark] = field(default_factory=dict)
-    answers: dict[str, str] = field(default_factory=dict)  # cell id → digest of the work it covers
-    notes: list[str] = field(default_factory=list)  # repairs, for the TA
+    """A submission's result, by notebook."""
 
-
-@dataclass(frozen=True)
-class Trial:
-    """How a lab's own answers, and its blank release, fare in its tests."""
-
-    model: dict[str, Mark]
-    blank: dict[str, Mark]
-    self_checks: dict[str, Any]
-    errors: dict[str, str]  # cell id → what it raised, with the model answers in place
+    cause: str = ""  # why it is unreadable; then the rest is empty
+    notebooks: dict[str, GradedNotebook] = field(default_factory=dict)
+    copies: dict[str, str] = field(default_factory=dict)  # the text of each, as it ran

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from . import style
-from .explorer import explore, slider
+from .core import style
+from .core.explorer import explore, slider
 from .huber_figures import ERROR, HUBER, OLS, TRUTH, WIDE, distance, least_squares, scatter
 
 Function = Callable[..., Any]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .work import describe, numbers
+from .core.answer import describe, numbers
 
 
 def toy_learner(X: Any, y: Any) -> np.ndarray:
@@ -34,6 +34,7 @@ def _rows(call: str, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def in_any_order(rows: np.ndarray, inputs: dict[str, Any]) -> np.ndarray:
+    """The rows, sorted: a `Contract.view` under which their order does not count."""
     return np.array(sorted(rows.tolist()))
 
 
@@ -45,4 +46,5 @@ def summed_distance(point: np.ndarray, inputs: dict[str, Any]) -> np.ndarray:
 
 
 def mean_is_a_row(P: np.ndarray) -> bool:
+    """Whether the mean of P (n, p) is one of its rows, so that Weiszfeld's method starts on it."""
     return P.mean(axis=0).tolist() in P.tolist()

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from . import attacks, style
-from .explorer import explore, slider
+from . import attacks
+from .core import style
+from .core.explorer import explore, slider
 from .rgd_figures import ATTACK_NAMES, buttons
 
 LAM, EPS = 0.3, 0.2

@@ -1,6 +1,7 @@
 """The mathematics of both labs, right and fast. It knows nothing of notebooks or grades."""
 
-from .attacks import ATTACKS, Data, aligned, high_variance
+from course_utils.labkit.attacks import ATTACKS, Data, aligned, high_variance
+
 from .descent import rgd
 from .filtering import filter_and_fit, l2_scores, sever_scores
 from .least_squares import ridge, sample_gradients

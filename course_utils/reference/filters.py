@@ -34,18 +34,22 @@ def fixed_rounds(
 
 
 def by_distance(problem: Problem, w: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Each kept row's squared distance from the kept rows' mean."""
     return _squared_distances(problem, np.ones(problem.n), rows)
 
 
 def by_loss(problem: Problem, w: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Each kept row's squared residual at w."""
     return problem.residuals(w)[rows] ** 2
 
 
 def by_gradient(problem: Problem, w: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The squared distance of each kept row's gradient from their mean."""
     return _squared_distances(problem, problem.residuals(w), rows)
 
 
 def by_top_directions(problem: Problem, w: np.ndarray, rows: np.ndarray, k: int = 1) -> np.ndarray:
+    """The squared length of each kept row's centred gradient in their top k directions."""
     return np.sum(top_projections(problem, w, rows, k) ** 2, axis=1)
 
 

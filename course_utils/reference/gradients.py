@@ -71,6 +71,7 @@ class RobustGradient:
         self._unit, self._age = 1.0, 0
 
     def __call__(self, w: np.ndarray) -> np.ndarray:
+        """The robust mean of the rows' gradients at w, shape (d,)."""
         residuals = self.problem.residuals(w)
         lengths = residuals * self.problem.norms
         self._age += 1

@@ -33,9 +33,11 @@ class Problem:
         self._peak = np.zeros(self.d)
 
     def residuals(self, w: np.ndarray) -> np.ndarray:
+        """Xw − y for every row, shape (n,)."""
         return self.X @ w - self.y
 
     def ridge(self, rows: np.ndarray) -> np.ndarray:
+        """The ridge fit to the rows in the mask, shape (d,)."""
         return _solve(self.gram(rows), (self.y * rows) @ self.X, self.lam)
 
     def gram(self, rows: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import filters, yardsticks
+from . import baselines, filters
 from .descent import descend
 from .gradients import RobustGradient
 from .least_squares import Problem, ridge
@@ -86,7 +86,7 @@ _ESTIMATORS: dict[str, Estimator] = {
     "sever_subspace": filters.sever_subspace,
     "rgd_median_of_means": _rgd_median_of_means,
     "spectral_trim": lambda problem, eps: spectral_trim(problem),
-    "sklearn_huber": yardsticks.sklearn_huber,
-    "sklearn_ransac": yardsticks.sklearn_ransac,
+    "sklearn_huber": baselines.sklearn_huber,
+    "sklearn_ransac": baselines.sklearn_ransac,
 }
 METHODS: dict[str, Method] = {name: partial(_run, fit) for name, fit in _ESTIMATORS.items()}

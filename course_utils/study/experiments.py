@@ -21,7 +21,7 @@ ORIGINAL = (
     "rgd",
     "sever_rgd",
 )
-YARDSTICKS = ("sklearn_huber", "sklearn_ransac")
+BASELINES = ("sklearn_huber", "sklearn_ransac")
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def extras(quick: bool = False) -> list[Experiment]:
         seeds=20,
         attacks=tuple(diabetes.SCENARIOS),
         levels=(0.0, 0.1, 0.2, 0.3),
-        methods=("ridge", "sever", "rgd", "spectral_trim", *YARDSTICKS),
+        methods=("ridge", "sever", "rgd", "spectral_trim", *BASELINES),
     )
     small = [tails, stress, real] if find_spec("sklearn") else [tails, stress]
     if quick:
@@ -109,10 +109,10 @@ def _lam(d: int) -> float:
 
 
 def _methods(asked: Sequence[str] | None) -> tuple[str, ...]:
-    available = [name for name in METHODS if name not in YARDSTICKS or find_spec("sklearn")]
+    available = [name for name in METHODS if name not in BASELINES or find_spec("sklearn")]
     for name in asked or ():
         if name not in (*METHODS, "oracle"):
             raise CourseError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
-        if name in YARDSTICKS and name not in available:
+        if name in BASELINES and name not in available:
             raise CourseError(f"{name} needs scikit-learn: `pip install scikit-learn`.")
     return tuple(name for name in available if not asked or name in asked)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from course_utils.labkit import style
+from course_utils.labkit.core import style
 from course_utils.labkit.rgd_figures import ATTACK_NAMES, look
 
 from .experiments import ORIGINAL
@@ -29,6 +29,7 @@ OTHER_LOOKS = {
 
 
 def draw(folder: Path, summaries: Sequence[Summary]) -> None:
+    """Save each experiment's figures in the folder, as PNG files."""
     for summary in summaries:
         for name, figure in _figures(summary).items():
             figure.savefig(folder / f"{name}.png", dpi=110)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from course_utils.reference.attacks import Data, aligned, clean_rows, high_variance
+from course_utils.labkit.attacks import Data, aligned, clean_rows, high_variance
 
 SIGMA = 0.1
 TEST_ROWS = 2000

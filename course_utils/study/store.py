@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from course_utils.errors import CourseError
-from course_utils.files import write_whole
+from course_utils.files import read_versioned, write_versioned, write_whole
 
 from .experiments import Experiment
 from .trial import Row
@@ -30,8 +30,7 @@ def claim(folder: Path, experiments: Sequence[Experiment]) -> None:
                     f"{folder} holds a study with {key} = {old}, not {value}. {advice}"
                 )
         stored[experiment.name] = wanted
-    folder.mkdir(parents=True, exist_ok=True)
-    write_whole(path, json.dumps({"format": FORMAT, "experiments": stored}, indent=1) + "\n")
+    write_versioned(path, FORMAT, {"experiments": stored}, key="format")
 
 
 def load(folder: Path, experiment: Experiment) -> list[Row]:
@@ -56,6 +55,7 @@ def save(folder: Path, experiment: Experiment, rows: Iterable[Row]) -> None:
 
 
 def append(folder: Path, experiment: Experiment, rows: Iterable[Row]) -> None:
+    """Add finished rows to the experiment's CSV, which `save` must have started."""
     with _csv(folder, experiment).open("a", encoding="utf-8") as file:
         file.write(csv_lines(rows))
 
@@ -67,12 +67,7 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> str:
 
 def _stored_settings(path: Path) -> dict[str, dict[str, object]]:
     try:
-        stored = json.loads(path.read_text("utf-8"))
-        if stored["format"] != FORMAT:
-            raise CourseError(
-                f"{path} has format {stored['format']}, and this version reads format {FORMAT}. "
-                "Choose another folder."
-            )
+        stored = read_versioned(path, FORMAT, key="format")
         return {name: dict(settings) for name, settings in stored["experiments"].items()}
     except (ValueError, KeyError, TypeError, AttributeError):
         raise CourseError(f"{path} is not a study's settings. Choose another folder.") from None

@@ -10,6 +10,8 @@ from .trial import Row
 
 
 class Summary:
+    """An experiment's rows, grouped over seeds."""
+
     def __init__(self, experiment: Experiment, rows: Iterable[Row]) -> None:
         self.experiment = experiment
         self._cells: dict[tuple[str, float, str], list[Row]] = defaultdict(list)
@@ -23,6 +25,7 @@ class Summary:
         return np.array([getattr(row, metric) for row in self._cells[attack, level, method]])
 
     def median(self, attack: str, level: float, method: str, metric: str = "param_error") -> float:
+        """The median over seeds."""
         return float(np.median(self.values(attack, level, method, metric)))
 
     def over_oracle(self, attack: str, level: float, method: str) -> np.ndarray:

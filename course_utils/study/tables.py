@@ -29,6 +29,7 @@ def write_tables(folder: Path, summaries: Sequence[Summary]) -> None:
 
 
 def medians_csv(sweep: Summary) -> str:
+    """The text of a CSV with each metric's median, by attack, ε and method."""
     experiment = sweep.experiment
     cells = product(experiment.attacks, experiment.levels, ("oracle", *experiment.methods))
     rows = [(*cell, *(f"{sweep.median(*cell, m):.4g}" for m in METRICS)) for cell in cells]
@@ -53,7 +54,8 @@ def _sweep(sweep: Summary, published: Published) -> Iterator[str]:
     for attack in attacks:
         yield _table(
             sweep,
-            f"Median parameter error, `{attack}`" + (", published in brackets" * bool(published)),
+            f"Median parameter error, `{attack}`"
+            + (", published in brackets" if published else ""),
             ["ε", *methods],
             ([f"{eps:g}", *(beside(attack, eps, m) for m in methods)] for eps in levels),
         )

@@ -18,6 +18,8 @@ METRICS = ("param_error", "test_mse", "seconds")
 
 
 class Row(NamedTuple):
+    """How one method did on one draw of the data."""
+
     attack: str
     level: float
     seed: int
@@ -29,6 +31,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
+    """One draw of the data, and the methods still to be run on it."""
+
     experiment: Experiment
     attack: str
     level: float

@@ -15,7 +15,7 @@ def test_a_written_answer_is_marked_beside_its_criteria(room, page, jupyter):
     work = room.solved(written_why=f"{PROSE}\n\n{ATTACK}", total=f"{showing}\ntotal = np.mean")
     room.hand_in("kim", without(work, "check_total"), f"{ATTACK[27:]}.ipynb")
     room.grade()
-    with room.course.gradebook() as book:
+    with room.gradebook() as book:
         book.update_or_create_student("kim", last_name=ATTACK)
         submission = book.find_submission_notebook("toy", "toy", "kim").id
 

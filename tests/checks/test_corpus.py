@@ -2,7 +2,7 @@
 
 `corpus/<lab>/<question>.toml` holds `[[right]]` and `[[wrong]]` tables, each with `why` and `code`.
 In place of `code`, `old` and `new` may give a replacement to make in the model answer.
-A wrong one may give the `mistake` that must be named and the `fraction` that it keeps.
+A wrong one gives the `mistake` that must be named, and the `fraction` that it keeps if any.
 CORPUS_SEEDS=200 runs the long version.
 """
 
@@ -19,10 +19,10 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 from course_utils.checks import Question
-from course_utils.labkit import recorder
-from course_utils.labkit.frozen import freeze, thaw
-from course_utils.labkit.verdict import decide
-from course_utils.labkit.work import Work
+from course_utils.labkit.core import recorder
+from course_utils.labkit.core.answer import Answer
+from course_utils.labkit.core.frozen import freeze, thaw
+from course_utils.labkit.core.verdict import Outcome, decide
 
 ROOT = Path(__file__).parents[2]
 SEEDS = range(int(os.environ.get("CORPUS_SEEDS", "2")))
@@ -85,7 +85,8 @@ def answered(lab, name, entry):
     recorder._drawn.clear()
     result = shell.run_cell(code_of(lab, name, entry), cell_id=name)
     plt.close("all")
-    if "mistake" not in entry:  # or else a typo in the corpus would pass for a wrong answer
+    # Or else a typo in the corpus would pass for a wrong answer.
+    if entry.get("mistake", Outcome.WRONG_VALUE) == Outcome.WRONG_VALUE:
         result.raise_error()
     return shell.user_ns
 
@@ -97,7 +98,7 @@ def test_right_answer_passes_the_check_and_the_self_check(lab, name, entry):
         verdict = question.verdict(namespace, str(seed))
         assert verdict.fraction == 1, (seed, verdict)
     with np.errstate(all="ignore"):
-        assert decide(released(lab, name), Work(namespace, name)).fraction == 1
+        assert decide(released(lab, name), Answer(namespace, name)).fraction == 1
 
 
 @pytest.mark.parametrize(("lab", "name", "entry"), list(answers("wrong")))
@@ -110,7 +111,7 @@ def test_wrong_answer_fails_for_its_reason(lab, name, entry):
             verdict,
         )
         assert verdict.fraction < 1
-        assert verdict.mistake == entry.get("mistake", verdict.mistake), (seed, verdict)
+        assert verdict.mistake == entry["mistake"], (seed, verdict)
 
 
 @pytest.mark.parametrize("lab", sorted({path.parent.name for path in FILES}))

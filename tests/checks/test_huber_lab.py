@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from course_utils.labkit.verdict import decide
-from course_utils.labkit.work import Work
+from course_utils.labkit.core.answer import Answer
+from course_utils.labkit.core.verdict import decide
 from tests.checks.test_corpus import ROOT, answered, before, cells, questions, released
 
-SAMPLES = tomllib.loads((ROOT / "course_utils/classroom/samples/huber.toml").read_text("utf-8"))
+SAMPLES = tomllib.loads((ROOT / "course_utils/checks/huber/samples.toml").read_text("utf-8"))
 QUESTIONS = questions("huber")
 JUNK = [
     *(0, np.nan, True, "text", {}, {1}, [], object(), 10**400, 1j, [[1], [1, 2]]),
@@ -32,7 +32,7 @@ def test_model_answers_reproduce_the_numbers_of_the_original_handout():
 def test_model_answer_passes(name):
     namespace = answered("huber", name, {"old": "", "new": ""})
     assert QUESTIONS[name].verdict(namespace, "model").fraction == 1
-    assert decide(released("huber", name), Work(namespace, name)).fraction == 1
+    assert decide(released("huber", name), Answer(namespace, name)).fraction == 1
 
 
 @pytest.mark.parametrize("slip", SAMPLES["slip"], ids=lambda slip: slip["cell"])

@@ -6,7 +6,7 @@ from course_utils.classroom import sample, scaffold
 from course_utils.classroom.demo import release
 from tests.toy import ROOT, Classroom, cell, find, insert
 
-MODEL = sample.model_answers(Classroom(ROOT, "huber").lab)
+MODEL = sample.model_answers(Classroom(ROOT, "huber").notebook)
 LABELS = "ax.set(xlabel='t', ylabel='loss')"
 IN_PLACE = """\
 comparison_table = {}
@@ -86,7 +86,7 @@ def results(tmp_path_factory):
 
 @pytest.mark.parametrize("student", HABITS)
 def test_only_the_wrong_answers_lose_points(results, student):
-    marks = results[student].record.marks
+    marks = results[student].marks
     lost = [
         name for name, mark in marks.items() if name.startswith("check_") and mark.fraction != 1
     ]

@@ -45,7 +45,7 @@ def test_the_manual_s_new_lab_is_released_self_checked_and_graded(room):
     third.grade()
     right, slip = third.results().values()
     assert (right.score, slip.score) == (5, 2)
-    assert slip.record.marks["check_mad"].mistake == "mean of the deviations"
+    assert slip.marks["check_mad"].mistake == "mean of the deviations"
 
 
 def test_the_exchange_carries_work_in_and_feedback_out(room, tmp_path):

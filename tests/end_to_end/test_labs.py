@@ -13,11 +13,12 @@ from nbclient import NotebookClient
 from nbgrader.validator import Validator
 
 from course_utils.classroom import sample, scaffold
+from course_utils.classroom.course import Course
 from course_utils.classroom.demo import release
-from course_utils.classroom.release import hidden_lines
+from course_utils.classroom.leaks import hidden_lines
 from tests.toy import ROOT, Classroom, run
 
-LABS = ["huber", "rgd_sever"]
+LABS = Course.open(ROOT).labs()
 pytestmark = pytest.mark.parametrize("room", LABS, indirect=True, scope="module")
 
 
@@ -40,6 +41,17 @@ def test_the_committed_release_is_fresh(room):
     assert not stale, "run `make release`"
 
 
+def test_a_release_ships_no_file_of_the_other_lab_s(room):
+    others = [files(ROOT / "release" / lab) for lab in LABS if lab != room.name]
+    shared = set(files(room.root / "release" / room.name)).intersection(*others)
+    assert {name for name in shared if not name.startswith("labkit/core/")} == {
+        "README.md",
+        "environment.yml",
+        "labkit/__init__.py",
+        "labkit/examples.json",
+    }
+
+
 def test_no_release_repeats_a_line_of_a_model_answer(room):
     shown = ""
     for name, text in (item for lab in LABS for item in files(ROOT / "release" / lab).items()):
@@ -50,7 +62,7 @@ def test_no_release_repeats_a_line_of_a_model_answer(room):
             else text
         )
     shown = "".join(shown.split())
-    lines = [line for cell in room.lab.cells for line in hidden_lines(cell)]
+    lines = [line for cell in room.notebook.cells for line in hidden_lines(cell)]
     assert len(lines) > 50
     assert [line for line in lines if line in shown] == []
     assert "course_utils" not in shown
@@ -58,30 +70,29 @@ def test_no_release_repeats_a_line_of_a_model_answer(room):
 
 def test_both_commands_give_the_model_every_automatic_point_and_a_blank_none(room):
     lab = room.lab
-    automatic = sum(cell.points for cell in lab.code("test"))
+    automatic = sum(cell.points for cell in room.notebook.code("test"))
     assert (automatic, sum(lab.questions.values())) == (75, 100)
     room.hand_in("model", room.solved())
     room.hand_in("blank", room.blank())
     for command in ("nbgrader", "autograde"), ("course", "grade", "--force"):
         run(room.root, *command, room.name)
-        with room.course.gradebook() as book:
+        with room.gradebook() as book:
             scores = [book.find_submission(room.name, who).score for who in ("model", "blank")]
         assert scores == [automatic, 0]
 
 
 def test_each_sample_slip_costs_points_on_its_own_question_alone(room):
-    path = ROOT / f"course_utils/classroom/samples/{room.name}.toml"
-    model = sample.model_answers(room.lab)
-    slips = {slip["cell"]: slip for slip in tomllib.loads(path.read_text())["slip"]}
-    for name, slip in slips.items():
-        room.hand_in(name, room.solved(**{name: model[name].replace(slip["old"], slip["new"])}))
+    model = sample.model_answers(room.notebook)
+    slips = tomllib.loads(sample.samples_of(room.name).read_text())["slip"]
+    for number, slip in enumerate(slips):
+        wrong = model[slip["cell"]].replace(slip["old"], slip["new"])
+        room.hand_in(f"slip{number}", room.solved(**{slip["cell"]: wrong}))
     room.grade()
     results = room.results()
-    for name in slips:
-        marks = results[name].record.marks
-        assert [q for q, mark in marks.items() if mark.fraction not in (1, None)] == [
-            f"check_{name}"
-        ]
+    for number, slip in enumerate(slips):
+        marks = results[f"slip{number}"].marks
+        lost = [name for name, mark in marks.items() if mark.fraction not in (1, None)]
+        assert lost == [f"check_{slip['cell']}"], slip
 
 
 @pytest.fixture
@@ -116,16 +127,18 @@ def run_all(notebook, folder):
 
 
 def test_a_solved_release_runs_and_passes_its_self_checks(room, desk):
-    assert run_all(room.solved(), desk).count("✓") == len(room.lab.code("test"))
+    assert run_all(room.solved(), desk).count("✓") == len(room.notebook.code("test"))
 
 
 def test_an_untouched_release_says_not_started_without_a_traceback(room, desk):
     printed = run_all(room.blank(), desk)
-    assert all(f"○ {cell.id.removeprefix('check_')}" in printed for cell in room.lab.code("test"))
+    assert all(
+        f"○ {cell.id.removeprefix('check_')}" in printed for cell in room.notebook.code("test")
+    )
 
 
 def test_validate_fails_just_where_a_self_check_does(room, desk):
-    last = [cell for cell in room.lab.code("answer") if cell.id.startswith("plot_")][-1].id
+    last = [cell for cell in room.notebook.code("answer") if cell.id.startswith("plot_")][-1].id
     (desk / "work.ipynb").write_text(json.dumps(room.solved(**{last: "plt.plot([1, 2])"})))
     (failed,) = Validator().validate(str(desk / "work.ipynb"))["failed"]
     assert f"✗ {last}" in failed["raw_error"]

@@ -7,9 +7,10 @@ import ipywidgets
 import matplotlib.pyplot as plt
 import pytest
 
-from course_utils.labkit import huber_explorers, style
-from course_utils.labkit.drawing import snapshot
-from course_utils.labkit.explorer import explore, slider
+from course_utils.labkit import huber_explorers
+from course_utils.labkit.core import style
+from course_utils.labkit.core.drawing import snapshot
+from course_utils.labkit.core.explorer import explore, slider
 from course_utils.reference import huber
 
 X, Y, TRUTH, ROWS = huber.generate_data()

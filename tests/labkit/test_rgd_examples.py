@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from course_utils.checks import rgd_sever
+from course_utils.labkit.core.answer import Answer
+from course_utils.labkit.core.verdict import decide
 from course_utils.labkit.rgd_examples import toy_learner, toy_score
-from course_utils.labkit.verdict import decide
-from course_utils.labkit.work import Work
 
 # These need an input of their own. The notebook names each such input.
 HIDDEN_ONLY = {
@@ -21,7 +21,7 @@ def test_example_tells_every_known_mistake_from_the_others(name):
     self_check = getattr(rgd_sever, name).self_check()
     [example] = self_check.keywords["cases"]
     for verdict, result in example.mistakes:
-        found = decide(self_check, Work({name: lambda *_, result=result: result}, name))
+        found = decide(self_check, Answer({name: lambda *_, result=result: result}, name))
         assert found.fraction == 1 if verdict.mistake in HIDDEN_ONLY else found == verdict
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from course_utils import reference
 from course_utils.labkit import rgd_plane, rgd_study
-from course_utils.labkit.drawing import snapshot
+from course_utils.labkit.core.drawing import snapshot
 
 FIGURES = {
     "explore_attacks": ["ridge"],

@@ -1,5 +1,6 @@
-"""The HTML templates, and the one place that fills them. Every value is escaped."""
+"""The templates, and the one place that fills them. Every value is escaped."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -7,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 
 def render(template: str, **values: Any) -> str:
+    """Fill a template. A value that it names and is not given is an error."""
     return _environment().get_template(template).render(values)
 
 
@@ -21,5 +23,5 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters["points"] = lambda value: "–" if value is None else f"{round(value, 2):g}"
-    environment.filters["question"] = lambda name: name.removeprefix("check_")
+    environment.filters["question"] = lambda name: re.sub(r"(^|/)check_", r"\1", name)
     return environment

@@ -6,9 +6,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .ladder import Contract
-from .verdict import RIGHT, Verdict
-from .work import Work, describe, numbers, wrong_shape
+from .core.answer import Answer, describe, numbers, wrong_shape
+from .core.ladder import Contract
+from .core.verdict import RIGHT, Verdict
 
 METHODS = ("ols", "subgradient", "cvxpy", "irls")
 DEFAULTS = (150, 5, 0.5, 20, 0)
@@ -16,26 +16,26 @@ RESULT = Contract(parts=dict.fromkeys(["X", "y", "beta_star", "outlier_idx"], 1.
 Data = list[np.ndarray]
 
 
-def generated_data(work: Work, seed: int, sigmas: Sequence[float]) -> Verdict:
+def generated_data(answer: Answer, seed: int, sigmas: Sequence[float]) -> Verdict:
     """Three separable parts. A right answer fails a statistical test about once in 10⁷ runs."""
-    _generate(work, 7, 1, 1.0, 0, seed)  # one feature and no outliers must work too
-    samples = [(_generate(work, 3000, 3, sigma, 1200, seed), sigma) for sigma in sigmas]
-    beta_star = _generate(work, 3, 200, 1.0, 1, seed)[2]
+    _generate(answer, 7, 1, 1.0, 0, seed)  # one feature and no outliers must work too
+    samples = [(_generate(answer, 3000, 3, sigma, 1200, seed), sigma) for sigma in sigmas]
+    beta_star = _generate(answer, 3, 200, 1.0, 1, seed)[2]
     parts = [
         (0.4, _first(lambda data, sigma: _model_fault(data, sigma, beta_star), samples)),
         (0.4, _first(_outlier_fault, samples)),
-        (0.2, _seeding_fault(work, seed)),
+        (0.2, _seeding_fault(answer, seed)),
     ]
     faults = [fault for _, fault in parts if fault]
     earned = sum(weight for weight, fault in parts if not fault)
     return replace(faults[0], fraction=earned) if faults else RIGHT
 
 
-def table_rows(work: Work) -> dict[str, np.ndarray]:
+def table_rows(answer: Answer) -> dict[str, np.ndarray]:
     """The pairs in `comparison_table`, for those of the methods that it has."""
-    table = work[work.name]
+    table = answer[answer.name]
     if not isinstance(table, dict):
-        raise wrong_shape(f"`{work.name}` should be a dict, but it is {describe(table)}.")
+        raise wrong_shape(f"`{answer.name}` should be a dict, but it is {describe(table)}.")
     rows = {}
     for method in filter(table.__contains__, METHODS):
         pair = numbers(table[method])
@@ -46,17 +46,18 @@ def table_rows(work: Work) -> dict[str, np.ndarray]:
     return rows
 
 
-def table_form(work: Work) -> Verdict:
-    rows = table_rows(work)
+def table_form(answer: Answer) -> Verdict:
+    """Right if the table has a pair of numbers for each method, whatever the numbers are."""
+    rows = table_rows(answer)
     if missing := [repr(method) for method in METHODS if method not in rows]:
         reason = f"The table has no entry for {', '.join(missing)}."
         return Verdict(0, reason, "Spell the keys as the exercise does.", "missing method")
     return RIGHT
 
 
-def _generate(work: Work, *arguments: float) -> Data:
+def _generate(answer: Answer, *arguments: float) -> Data:
     n, d, _, n_outliers, _ = arguments or DEFAULTS
-    result = RESULT.split(work.call(*arguments))
+    result = RESULT.split(answer.call(*arguments))
     given = f"With n = {n}, d = {d} and n_outliers = {n_outliers}."
     data = []
     for (name, value), shape in zip(
@@ -119,14 +120,14 @@ def _outlier_fault(data: Data, sigma: float) -> Verdict | None:
     return Verdict(0, reason, advice, "wrong outlier noise")
 
 
-def _seeding_fault(work: Work, seed: int) -> Verdict | None:
-    first, again, other = (_generate(work, 60, 2, 0.5, 15, seed + step) for step in (0, 0, 1))
+def _seeding_fault(answer: Answer, seed: int) -> Verdict | None:
+    first, again, other = (_generate(answer, 60, 2, 0.5, 15, seed + step) for step in (0, 0, 1))
     advice = "Every random draw should come from one generator, made from `seed`."
     if not all(map(np.array_equal, first, again)):
         return Verdict(0, "The same seed gave different data.", advice, "not reproducible")
     if any(map(np.array_equal, first, other)):
         return Verdict(0, "Another seed repeated some of the data.", advice, "ignores seed")
-    if not all(map(np.array_equal, _generate(work), _generate(work, *DEFAULTS))):
+    if not all(map(np.array_equal, _generate(answer), _generate(answer, *DEFAULTS))):
         reason = f"Calling it with no arguments differs from calling it with {DEFAULTS}."
         return Verdict(0, reason, "Keep the defaults, and treat 0 as a seed.", "wrong defaults")
     return None

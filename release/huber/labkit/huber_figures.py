@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import style
+from .core import style
 
 WIDE = (9.0, 3.4)
 CLEAN = {"color": style.GREY, "s": 14, "alpha": 0.6, "linewidths": 0}
@@ -18,16 +18,19 @@ ERROR = "distance from β*"
 
 
 def scatter(axes: Any, x: np.ndarray, y: np.ndarray, outlier_idx: Any) -> None:
+    """Draw y against x, with another marker on the rows in `outlier_idx`."""
     bad = np.isin(np.arange(len(x)), outlier_idx)
     axes.scatter(x[~bad], y[~bad], label="clean", **CLEAN)
     axes.scatter(x[bad], y[bad], label="outlier", **OUTLIER)
 
 
 def distance(beta: Any, beta_star: Any) -> float:
+    """‖beta − beta_star‖₂."""
     return float(np.linalg.norm(np.subtract(beta, beta_star)))
 
 
 def least_squares(X: Any, y: Any) -> np.ndarray:
+    """The ordinary least-squares fit, shape (d,)."""
     return np.linalg.pinv(X) @ y
 
 

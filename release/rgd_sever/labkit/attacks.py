@@ -1,6 +1,6 @@
 """Two ways for an adversary to own a fraction eps of a regression's rows.
 
-Students receive this file as `labkit.attacks`, so it imports only NumPy.
+Students have this file, and the reference and the study draw their data from it too.
 """
 
 import math

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import style
+from .core import style
 
 Curves = Mapping[str, Any]  # method → its values
 

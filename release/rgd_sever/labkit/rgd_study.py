@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from . import style
-from .explorer import explore
+from .core import style
+from .core.explorer import explore
 from .rgd_figures import ATTACK_NAMES, LOOKS, buttons, look
 
 RESULTS = Path(__file__).with_name("study_results.csv")

@@ -1,0 +1,209 @@
+"""Lab 1's four plots, judged on the data drawn."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from course_utils.checks.huber.data import given
+from course_utils.checks.huber.inputs import SLIP
+from course_utils.checks.huber.irls import irls_variant
+from course_utils.checks.labels import not_swapped
+from course_utils.checks.question import plot_question
+from course_utils.labkit.core.answer import Answer, numbers
+from course_utils.labkit.core.drawing import Panel, Series, series_in
+from course_utils.labkit.core.verdict import RIGHT, Outcome, Verdict
+from course_utils.reference.huber import huber, huber_minimiser, irls_huber
+
+DELTAS = np.array([0.1, 0.5, 1, 2, 5])
+ROUNDING = 6e-4  # a number copied from the notebook's output has three decimals
+
+
+def _same(got: np.ndarray, expected: np.ndarray) -> bool:
+    return got.shape == expected.shape and np.allclose(got, expected, rtol=1e-6, atol=1e-9)
+
+
+def _pieces(panels: list[Panel], curve: Callable[..., np.ndarray], *parameters: float) -> list[str]:
+    """The labels of the series that draw the curve, if together they take it from −4 to 4."""
+    covered, labels = [np.array([-4.0, 4.0])], []
+    for series in series_in(panels):
+        x, y = (series[axis][np.isfinite(series["y"])] for axis in ("x", "y"))
+        if len(x) and _same(y, curve(x, *parameters)):
+            if series["kind"] == "line" and len(x) < 40:  # a straight stretch needs only its ends
+                between = np.linspace(x[:-1], x[1:], 41).ravel()
+                on_it = np.isclose(
+                    np.linspace(y[:-1], y[1:], 41).ravel(), curve(between, *parameters)
+                )
+                x = np.append(x, between[on_it])
+            covered.append(x.clip(-4, 4))
+            labels.append(series["label"])
+    return labels if np.diff(np.sort(np.concatenate(covered))).max() < 0.25 else []
+
+
+def _huber_function(answer: Answer, panels: list[Panel]) -> Verdict:
+    curves = {delta: _pieces(panels, huber, delta) for delta in (0.5, 1, 2)}
+    found = {f"h for δ = {delta:g}": labels for delta, labels in curves.items()}
+    found["|r|"] = _pieces(panels, np.abs)
+    missing = [name for name, shown in found.items() if not shown]
+    if not missing:
+        return not_swapped({rf"\b{delta}\b": labels for delta, labels in curves.items()})
+    known: list[tuple[Callable[..., np.ndarray], str, str]] = [
+        (lambda r, delta: 2 * huber(r, delta), "doubled", "Yours are twice too high."),
+        (
+            lambda r, delta: np.where(abs(r) <= delta, r**2 / 2, delta * abs(r)),
+            "tails without the offset",
+            "Yours jump at ±δ, where the two pieces should meet.",
+        ),
+        (
+            lambda r, delta: np.where(r <= delta, r**2 / 2, huber(r, delta)),
+            "compares r, not |r|",
+            "Yours stay quadratic on the left. They should be symmetric.",
+        ),
+        (
+            lambda r, delta: np.where(abs(r) <= delta, r**2 / 2, delta * (r - delta / 2)),
+            "tails without |r|",
+            "Yours go negative on the left. They should be symmetric.",
+        ),
+    ]
+    named = ((name, advice) for curve, name, advice in known if _pieces(panels, curve, 2))
+    name, advice = next(named, ("missing curve", "Check the formula, over the whole of `r`."))
+    reason = f"These curves are missing or wrong: {', '.join(missing)}."
+    return Verdict(1 - len(missing) / len(found), reason, advice, name)
+
+
+def _convergence(answer: Answer, panels: list[Panel]) -> Verdict:
+    [losses] = given(answer, "loss_hist_sgd")
+    reason = "No curve shows the whole of `loss_hist_sgd`."
+    verdict = Verdict(0, reason, "Plot its values as they are.", "wrong curve")
+    for series in series_in(panels):
+        x, y = series["x"], series["y"]
+        # A log axis has no place for iteration 0, and the start's loss may be put in front.
+        if _same(y, losses) or _same(y, losses[1:]) or _same(y[1:], losses):
+            if any(_same(x, np.arange(len(x)) + first) for first in (0, 1, 2)):
+                return RIGHT
+            reason = "The losses are right, but they are not drawn against the iteration."
+            verdict = Verdict(SLIP, reason, "Count the steps along the x axis.", "wrong x values")
+        elif _same(x, losses):
+            reason = "The loss is on the x axis."
+            verdict = Verdict(SLIP, reason, "The iteration goes across.", "axes swapped")
+    return verdict
+
+
+def _rows_by_style(panels: list[Panel], x: np.ndarray, y: np.ndarray) -> list[set[int]]:
+    """The rows of (x, y) that are drawn as markers, grouped by shape and by whole appearance."""
+    groups = defaultdict(set)
+    for series in series_in(panels):
+        if series["kind"] == "markers":
+            hits = np.hypot(series["x"][:, None] - x, series["y"][:, None] - y) < 1e-7
+            for point, row in np.argwhere(hits):
+                look = series["colours"][point].tobytes(), series["sizes"][point]
+                for style in (series["marker"], (series["marker"], look)):
+                    groups[style].add(int(row))
+    return list(groups.values())
+
+
+def _slope(series: Series) -> float:
+    """nan, unless the points lie on one straight line."""
+    x, y = series["x"] - series["x"].mean(), series["y"] - series["y"].mean()
+    slope = (x @ y) / (x @ x)
+    return float(slope) if _same(y, slope * x) else np.nan
+
+
+def _fits(answer: Answer, panels: list[Panel]) -> Verdict:
+    X, y, outlier_idx, beta_star, ols, irls, path = given(
+        answer, "X", "y", "outlier_idx", "beta_star", "beta_ols", "beta_irls", "beta_hist_sgd"
+    )
+    everyone, outliers = set(range(len(y))), set(outlier_idx.astype(int).tolist())
+    # Raw labels, or partial residuals under any of the lab's coefficients.
+    removed = [np.zeros_like(ols), irls, ols, beta_star, path[-1]]
+    removed += _cvxpy_fit(answer, irls)
+    views = [_rows_by_style(panels, X[:, 0], y - X[:, 1:] @ beta[1:]) for beta in removed]
+    plotted = any(set().union(*groups) == everyone for groups in views)
+    marked = any(outliers in groups or everyone - outliers in groups for groups in views)
+
+    slopes = np.array([_slope(series) for series in series_in(panels)])
+    is_ols = abs(slopes - ols[0]) < ROUNDING
+    is_huber = (abs(slopes - irls[0]) < ROUNDING) | (abs(slopes - path[-1, 0]) < ROUNDING)
+    own_line = is_huber.any() and (is_ols | is_huber).sum() > is_ols.any()
+
+    line = "Its slope is the fit's first coefficient, with the other features held fixed."
+    parts = [
+        (0.3, plotted, "wrong points", "The data are not all drawn against the first feature.", ""),
+        (0.2, marked, "outliers not marked", "The rows in `outlier_idx` do not stand out.", ""),
+        (0.25, is_ols.any(), "no OLS line", "No straight line shows the OLS fit.", line),
+        (0.25, own_line, "no Huber line", "No straight line shows the Huber fit.", line),
+    ]
+    faults = [Verdict(0, why, advice, name) for _, ok, name, why, advice in parts if not ok]
+    earned = sum(weight for weight, ok, *_ in parts if ok)
+    reason = " ".join(fault.reason for fault in faults)
+    if faults:
+        return replace(faults[0], fraction=earned, reason=reason)
+    labels = np.array([series["label"] for series in series_in(panels)])
+    return not_swapped(
+        {"ols|least": labels[is_ols].tolist(), "huber|irls": labels[is_huber].tolist()}
+    )
+
+
+def _cvxpy_fit(answer: Answer, like: np.ndarray) -> list[np.ndarray]:
+    """`beta_cvx`, if it is usable: this plot does not depend on that exercise."""
+    fit = numbers(answer.namespace.get("beta_cvx"))
+    return [fit] if fit is not None and fit.shape == like.shape else []
+
+
+def _points_by_delta(panels: list[Panel]) -> Iterator[tuple[float, float]]:
+    """Each point as (delta, height). Where its tick names a number, that is its delta."""
+    for panel in panels:
+        names = {x: re.findall(r"\d*\.?\d+", text) for x, text in panel["xticks"].items()}
+        for series in panel["series"]:
+            for x, height in zip(series["x"], series["y"], strict=True):
+                yield x, height
+                near = [tick for tick in names if names[tick] and abs(tick - x) < 0.45]
+                if near:
+                    yield float(names[min(near, key=lambda tick: abs(tick - x))][-1]), height
+
+
+def _delta(answer: Answer, panels: list[Panel]) -> Verdict:
+    X, y, beta_star = given(answer, "X", "y", "beta_star")
+    points = np.reshape(list(_points_by_delta(panels)), (-1, 2))
+
+    def shown(heights: np.ndarray) -> np.ndarray:
+        at_delta = abs(points[:, :1] - DELTAS) < 1e-6
+        return np.any(at_delta & (abs(points[:, 1:] - heights) < ROUNDING), axis=0)
+
+    # With a small delta, 50 solves may stop short, and where depends on the start.
+    solvers = [
+        lambda delta: irls_huber(X, y, delta)[0],
+        lambda delta: irls_variant(X, y, delta, warm=True)[0],
+        lambda delta: huber_minimiser(X, y, delta),
+    ]
+    found = np.zeros(len(DELTAS), dtype=bool)
+    for solve in solvers:
+        try:
+            errors = np.linalg.norm([solve(delta) - beta_star for delta in DELTAS], axis=1)
+        except np.linalg.LinAlgError:
+            reason = "The columns of `X` are not independent, so there is no single fit to draw."
+            return Verdict(0, reason, "Mend `generate_data` first.", Outcome.WRONG_VALUE)
+        found |= shown(errors)
+        if found.all():
+            return RIGHT
+
+    if shown(errors**2).all() or shown(errors**2 / len(beta_star)).all():
+        return Verdict(SLIP, "Your errors are squared.", "Plot ‖β̂ − β*‖₂ itself.", "squared error")
+    if shown(errors[DELTAS == 1]).all():
+        return Verdict(0, "Every fit used δ = 1.", "Pass each δ to IRLS.", "delta not passed on")
+    for series in series_in(panels):
+        if series["y"].shape == errors.shape and np.allclose(series["y"], errors, atol=ROUNDING):
+            reason = "The errors are right, but the x axis does not show δ."
+            return Verdict(SLIP, reason, "Plot them against the values of δ.", "wrong x values")
+    missing = ", ".join(f"{delta:g}" for delta in DELTAS[~found])
+    reason = f"‖β̂ − β*‖₂ is missing or wrong for δ = {missing}."
+    advice = "Fit the lab's own `X` and `y`, and measure from `beta_star`."
+    return Verdict(float(found.mean()), reason, advice, Outcome.WRONG_VALUE)
+
+
+plot_huber_function = plot_question("plot_huber_function", _huber_function)
+plot_convergence = plot_question("plot_convergence", _convergence)
+plot_fits = plot_question("plot_fits", _fits)
+plot_delta = plot_question("plot_delta", _delta)

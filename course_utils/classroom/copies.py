@@ -1,0 +1,58 @@
+"""`autograded/`: students' notebooks as the grader ran them. It is a cache, with no grade."""
+
+import json
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from course_utils.classroom.course import Course
+from course_utils.classroom.submission import Submission
+from course_utils.grading.job import Graded, GradedNotebook
+from course_utils.grading.notebook import answers
+from course_utils.grading.notebook.lab import Lab, Notebook
+from course_utils.grading.notebook.read import Unreadable, read_cells
+from course_utils.grading.notebook.repair import repair
+
+
+def write(course: Course, lab: Lab, work: Submission, graded: Graded, stamp: str) -> None:
+    """Replace the student's copies. The stamp goes first, so no earlier grade can claim them."""
+    folder = course.folder("autograded", lab.name, work.student)
+    course.write(_stamp_file(course, lab, work.student), stamp)
+    shutil.rmtree(folder, ignore_errors=True)
+    if not graded.cause:
+        files = {f"{name}.ipynb": text.encode() for name, text in graded.copies.items()}
+        for name, content in (work.exchange_files() | files).items():
+            course.write(folder / name, content)
+
+
+def are_of(course: Course, lab: Lab, student: str, stamp: str) -> bool:
+    """Whether the student has a copy of every notebook, from the grade with this stamp."""
+    path = _stamp_file(course, lab, student)
+    found = path.read_text(errors="replace") if path.exists() else ""
+    return found == stamp and all(_file(course, lab, student, nb).exists() for nb in lab.notebooks)
+
+
+def cells(course: Course, lab: Lab, student: str, notebook: Notebook) -> list[dict[str, Any]]:
+    """The cells of a copy, as JSON has them."""
+    return json.loads(_file(course, lab, student, notebook).read_bytes())["cells"]
+
+
+def read_stock(course: Course, lab: Lab, student: str) -> dict[str, GradedNotebook]:
+    """The answers in the copies that stock nbgrader has left, by notebook."""
+    found = {}
+    for notebook in lab.notebooks:
+        with suppress(OSError, Unreadable):
+            content = _file(course, lab, student, notebook).read_bytes()
+            steps = repair(notebook, read_cells(content), lab.name).steps
+            if "course" not in json.loads(content).get("metadata", {}):  # ours have prose as HTML
+                found[notebook.name] = GradedNotebook(answers=answers.digests(notebook, steps))
+    return found
+
+
+def _file(course: Course, lab: Lab, student: str, notebook: Notebook) -> Path:
+    return course.folder("autograded", lab.name, student) / notebook.file
+
+
+def _stamp_file(course: Course, lab: Lab, student: str) -> Path:
+    return course.sidecar("autograded", lab.name, student, suffix=".stamp")

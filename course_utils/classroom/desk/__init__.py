@@ -1,0 +1,1 @@
+"""What a marker sees beside the work."""

@@ -1,0 +1,1 @@
+"""Our stages for nbgrader's own commands."""

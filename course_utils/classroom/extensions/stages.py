@@ -1,0 +1,195 @@
+"""nbgrader's commands, each as one stage over the same functions that `course` uses.
+
+The three exporters are made before nbgrader deletes anything, and never parse a student's file.
+"""
+
+import html
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import nbformat
+from nbconvert.exporters import Exporter
+from nbformat import NotebookNode
+from nbgrader.api import Gradebook
+from nbgrader.preprocessors import NbGraderPreprocessor
+
+from course_utils.classroom import autotests
+from course_utils.classroom.course import Course
+from course_utils.classroom.desk import guides
+from course_utils.classroom.grade import job_for, vetted_job
+from course_utils.classroom.gradebook import store
+from course_utils.classroom.gradebook.standing import Standing, standings
+from course_utils.classroom.outputs import feedback, release
+from course_utils.classroom.source import read_lab
+from course_utils.errors import CourseError
+from course_utils.grading.job import Graded, Job
+from course_utils.grading.judge.grade import grade
+from course_utils.grading.notebook.lab import Lab
+from course_utils.grading.notebook.read import Unreadable
+from course_utils.grading.notebook.write import as_file
+from course_utils.workers import run_one
+
+
+class Stage(Exporter):
+    """Stands in for a whole pipeline. Its parent is nbgrader's converter for the command."""
+
+    parent: Any
+    suffix = ".ipynb"
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.course, self.file_extension = Course(self.config), self.suffix
+        self.folders: dict[str, dict[str, str]] = {}  # the command's input, by lab and by student
+        for folder, notebooks in self.parent.assignments.items():
+            about = self.parent.init_single_notebook_resources(notebooks[0])["nbgrader"]
+            self.folders.setdefault(about["assignment"], {})[about["student"]] = folder
+        with _stopping():
+            self.labs = {name: self.begin(name) for name in self.folders}
+
+    def begin(self, name: str) -> Lab:
+        """Read a lab that the command names, and do what is needed once for it."""
+        return read_lab(self.course, name)
+
+    def convert(self, lab: Lab, student: str, notebook: str) -> str:
+        """The text of the file that nbgrader is to write for this notebook."""
+        raise NotImplementedError
+
+    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
+        """What nbgrader calls for each notebook."""
+        about = resources["nbgrader"]
+        with _stopping():
+            text = self.convert(self.labs[about["assignment"]], about["student"], about["notebook"])
+        return text, resources | {"output_extension": self.suffix}
+
+    def warn(self, lines: list[str]) -> None:
+        """Show these in the command's log, which the formgrader's buttons show too."""
+        for line in lines:
+            self.parent.log.warning("%s", line)
+
+
+class Release(Stage):
+    """`nbgrader generate_assignment`."""
+
+    def __init__(self, **options: Any) -> None:
+        self._files: dict[str, dict[str, bytes]] = {}
+        super().__init__(**options)
+
+    def begin(self, name: str) -> Lab:
+        course = self.course
+        try:
+            vetted = release.vet_release(course, super().begin(name))
+        except CourseError as error:
+            folder, outcome = course.folder("release", name), f"{name} was not released"
+            if folder.exists():
+                shutil.rmtree(folder)
+                outcome += ", and its earlier release is removed"
+            raise CourseError(f"{error}\n{outcome}.") from None
+        self.warn(vetted.notices)
+        if not self.parent.no_database:
+            with Gradebook(course.directory.db_url, course.directory.course_id) as gradebook:
+                if self.parent.create_assignment:
+                    gradebook.update_or_create_assignment(name)
+            if course.database_file:
+                course.share(course.database_file)
+            self.warn(release.record(course, vetted))
+        self._files[name] = release.student_files(vetted)
+        return vetted.lab
+
+    def convert(self, lab: Lab, student: str, notebook: str) -> str:
+        for name, content in self._files.pop(lab.name, {}).items():
+            self.course.write(self.course.folder("release", lab.name) / name, content)
+        source = lab.notebook(notebook)
+        text = as_file([cell.released for cell in source.cells], source.metadata)
+        return nbformat.writes(nbformat.reads(text, 4)) + "\n"
+
+
+class Grade(Stage):
+    """`nbgrader autograde`, which asks for each of a student's notebooks twice."""
+
+    def __init__(self, **options: Any) -> None:
+        self._jobs: dict[str, Job] = {}
+        self._latest: dict[tuple[str, str], Graded] = {}
+        super().__init__(**options)
+
+    def begin(self, name: str) -> Lab:
+        with self.course.lock(name):
+            lab = autotests.with_kept_tests(self.course, super().begin(name))
+            self.warn(store.prepare(self.course, lab))
+        self._jobs[name], findings = vetted_job(self.course, lab)
+        self.warn(findings)
+        return lab
+
+    def convert(self, lab: Lab, student: str, notebook: str) -> str:
+        if (lab.name, student) not in self._latest:
+            self._latest = {(lab.name, student): self._grade(lab, student)}
+        graded = self._latest[lab.name, student]
+        if graded.cause:
+            raise Unreadable(graded.cause)  # nbgrader lists it, and goes on to the next
+        return graded.copies[notebook]
+
+    def _grade(self, lab: Lab, student: str) -> Graded:
+        course, work = self.course, self.course.submission(lab, student)
+        try:
+            graded = run_one(grade, job_for(self._jobs[lab.name], work))
+        except Unreadable as error:
+            graded = Graded(cause=str(error))
+        except CourseError:
+            shutil.rmtree(course.folder("autograded", lab.name, student))  # or it counts as done
+            raise
+        with course.lock(lab.name):
+            store.store(course, lab, work, graded)
+        found = standings(course, lab, student)
+        store.show_lateness(course, lab, found)
+        self.warn([f"{student}: {line}" for standing in found for line in standing.attention])
+        return graded
+
+
+class Feedback(Stage):
+    """`nbgrader generate_feedback`."""
+
+    suffix = ".html"
+
+    def __init__(self, **options: Any) -> None:
+        self._standings: dict[tuple[str, str], Standing] = {}
+        super().__init__(**options)
+
+    def begin(self, name: str) -> Lab:
+        lab, folders = super().begin(name), self.folders[name]
+        only = next(iter(folders)) if len(folders) == 1 else None
+        for standing in standings(self.course, lab, only):
+            self._standings[name, standing.student] = standing
+            if standing.student in folders and feedback.must_wait(self.course, lab, standing):
+                # nbgrader would delete the student's pages before it asked us for new ones.
+                del self.parent.assignments[folders[standing.student]]
+                self.warn([f"{standing.student}: {feedback.WAITING.format(lab=name)}"])
+        return lab
+
+    def convert(self, lab: Lab, student: str, notebook: str) -> str:
+        standing = (
+            self._standings.get((lab.name, student)) or standings(self.course, lab, student)[0]
+        )
+        shown = [found for found in lab.notebooks if found.name == notebook]
+        return feedback.page(self.course, lab, standing, shown)
+
+
+class PrepareForMarking(NbGraderPreprocessor):
+    """The formgrader's page of one notebook."""
+
+    def preprocess(self, nb: NotebookNode, resources: dict[str, Any]) -> Any:
+        if "submission_id" in resources:  # only the formgrader's page, which only staff can open
+            for key in "student", "first_name", "last_name":  # its template does not escape them
+                resources[key] = resources[key] and html.escape(resources[key])
+            lab = read_lab(Course(self.config), resources["assignment_id"])
+            guides.add_guides(nb, lab, lab.notebook(resources["notebook_id"]))
+        return nb, resources
+
+
+@contextmanager
+def _stopping() -> Iterator[None]:
+    """Stop with a sentence. nbgrader would bury any other error in a traceback, and carry on."""
+    try:
+        yield
+    except CourseError as error:
+        raise SystemExit(str(error)) from None

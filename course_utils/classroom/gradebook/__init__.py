@@ -1,0 +1,1 @@
+"""All the SQL: grades, hand marks, people, deadlines and migrations."""

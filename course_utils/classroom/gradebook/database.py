@@ -1,0 +1,87 @@
+"""The way in to a course's gradebook. One that is older than this version is migrated first."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import count
+from pathlib import Path
+
+from nbgrader.api import Base
+from sqlalchemy import Connection, insert, inspect, select
+
+from course_utils.classroom.course import Course
+from course_utils.classroom.gradebook import schema
+from course_utils.classroom.gradebook.connection import transaction
+from course_utils.classroom.terminal import say
+from course_utils.errors import CourseError
+
+
+class NotReleased(CourseError):
+    """The gradebook has never heard of this lab."""
+
+    def __init__(self, lab: str) -> None:
+        command = f"nbgrader generate_assignment {lab}"
+        super().__init__(f"{lab} has not been released yet: run `{command}`.")
+
+
+@contextmanager
+def open_lab(course: Course, lab: str, write: bool = False) -> Iterator[Connection]:
+    """A transaction on the gradebook, which must know the lab. Nothing is kept unless `write`."""
+    if course.database_file and not course.database_file.exists():
+        raise NotReleased(lab)
+    url, assignment = course.directory.db_url, schema.NBGRADER["assignment"]
+    with transaction(url, write=False) as db:
+        known = inspect(db).has_table(assignment.name)
+        if not (known and db.scalar(select(assignment.c.id).filter_by(name=lab))):
+            raise NotReleased(lab)
+        is_old = _version(db) < schema.VERSION
+    if is_old:
+        _migrate(course)
+    with transaction(url, write) as db:
+        yield db
+
+
+def _version(db: Connection) -> int:
+    has_ours = inspect(db).has_table(schema.version.name)
+    version = (db.scalar(select(schema.version.c.version)) if has_ours else None) or 1
+    if version > schema.VERSION:
+        raise CourseError("The gradebook was written by a newer course_utils: upgrade this one.")
+    return version
+
+
+def _migrate(course: Course) -> None:
+    """One transaction, so that a kill at any point leaves the gradebook as it was."""
+    from course_utils.classroom.gradebook import version1
+
+    records = version1.read(course)  # it takes a while, so no marker is kept waiting for it
+    with transaction(course.directory.db_url, write=True) as db:
+        if _version(db) == schema.VERSION:  # another command got there first
+            return
+        if db.scalar(select(schema.NBGRADER["student"].c.id).limit(1)):
+            say(
+                f"Upgrading the gradebook. It is copied first, to {_back_up(course, db)}",
+                error=True,
+            )
+        schema.OURS.create_all(db)
+        version1.take_in(db, records)
+        db.execute(insert(schema.version).values(version=schema.VERSION))
+
+
+def _back_up(course: Course, db: Connection) -> Path:
+    """Copy the gradebook to a new SQLite file, and return its path."""
+    original = course.database_file or course.root / "gradebook.db"
+    part = original.with_name(f".{original.name}.part")
+    part.unlink(missing_ok=True)
+    if course.database_file:
+        with closing(sqlite3.connect(original)) as old, closing(sqlite3.connect(part)) as copy:
+            old.backup(copy)
+        part.chmod(original.stat().st_mode)
+    else:
+        with transaction(f"sqlite:///{part}", write=True) as other:
+            Base.metadata.create_all(other)
+            for table in Base.metadata.sorted_tables:
+                if rows := [row._asdict() for row in db.execute(select(table))]:
+                    other.execute(insert(table), rows)
+    names = (original.with_name(f"{original.name}.backup-{number}") for number in count(1))
+    course.keep_out_of_git(f"{original.name}.backup-*")
+    return part.rename(next(name for name in names if not name.exists()))

@@ -1,0 +1,63 @@
+"""The grader's results. Each is added after the last, so a student's history stays."""
+
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime
+
+from sqlalchemy import Connection, func, insert, select
+
+from course_utils.classroom.gradebook import schema
+from course_utils.grading.job import GradedNotebook, Mark
+from course_utils.grading.notebook.lab import Place
+
+
+@dataclass(frozen=True)
+class Grade:
+    """One grading of one student's lab."""
+
+    # Digests of all that it was made from. With none, it is current for no work.
+    work: str = ""
+    source: str = ""
+    grader: str = ""
+
+    cause: str = ""  # why the work is unreadable, if it is
+    notebooks: dict[str, GradedNotebook] = field(default_factory=dict)
+    stamp: str = ""  # the copies in autograded/ are this grade's if they bear it
+    unverified: bool = False  # it took on hand marks with no record of the answers they were for
+    time: datetime | None = None  # in UTC
+
+    def answer(self, place: Place) -> str:
+        """The digest of the work that the cell covers; empty if that is not known."""
+        return self.notebooks.get(place.notebook, GradedNotebook()).answers.get(place.cell, "")
+
+    def mark(self, place: Place) -> Mark | None:
+        """The grader's mark, if the cell was a question."""
+        return self.notebooks.get(place.notebook, GradedNotebook()).marks.get(place.cell)
+
+    def fraction(self, place: Place) -> float | None:
+        """The share of the cell's points that the grader gave, if it gave any."""
+        mark = self.mark(place)
+        return mark.fraction if mark else None
+
+
+def add(db: Connection, lab: str, student: str, grade: Grade) -> None:
+    """Make this the student's latest grade."""
+    db.execute(insert(schema.grade), {"lab": lab, "student": student, **asdict(grade)})
+
+
+def latest(db: Connection, lab: str, only: str | None = None) -> dict[str, Grade]:
+    """The latest grade of each student who has one, or of `only` that student."""
+    table = schema.grade
+    last = select(func.max(table.c.id)).where(table.c.lab == lab).group_by(table.c.student)
+    if only is not None:
+        last = last.where(table.c.student == only)
+    found = {}
+    for row in db.execute(select(table).where(table.c.id.in_(last))).mappings():
+        values = {column.name: row[column.name] for column in fields(Grade)}
+        values["notebooks"] = {name: _notebook(data) for name, data in row["notebooks"].items()}
+        found[row["student"]] = Grade(**values)
+    return found
+
+
+def _notebook(data: dict) -> GradedNotebook:
+    marks = {cell: Mark(**mark) for cell, mark in data["marks"].items()}
+    return GradedNotebook(data["file"], marks, data["answers"], data["notes"])

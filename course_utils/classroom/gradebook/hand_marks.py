@@ -1,0 +1,87 @@
+"""Marks and comments that people give. None is overwritten: it is only followed by another."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, fields, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, insert, select, update
+
+from course_utils.classroom.gradebook import schema
+from course_utils.grading.notebook.lab import Place
+
+
+@dataclass(frozen=True)
+class HandMark:
+    """All that a person has said of one answer. An empty one takes back those before it."""
+
+    answer: str = ""  # the digest of the work that it was given to; empty if that is not known
+    score: float | None = None
+    out_of: float = 0  # the question's points at the time
+    extra_credit: float | None = None
+    comment: str | None = None
+    rubric_items: list[str] = field(default_factory=list)  # the ids of those that make the score
+    overrode: float | None = None  # the fraction that the grader had given, if any
+    marker: str = ""  # empty for the formgrader, which keeps no name
+    time: datetime | None = None  # in UTC; for the formgrader, when the mark was taken in
+
+    @property
+    def given(self) -> list[float | str]:
+        """Those of its score, extra credit and comment that it has."""
+        parts = self.score, self.extra_credit, self.comment
+        return [part for part in parts if part is not None]
+
+
+History = dict[Place, list[HandMark]]  # oldest first
+
+
+def in_force(history: list[HandMark], answer: str, points: float) -> HandMark:
+    """The latest mark on this answer, scaled to the question's points; an empty one if none.
+
+    While a question is worth nothing its marks wait, and a 0 out of 0 never hides them.
+    """
+    own = [mark for mark in history if mark.answer == answer]
+    alike = [mark for mark in own if bool(mark.out_of) == bool(points)]
+    if alike:
+        mark = alike[-1]
+        if mark.score is None or mark.out_of == points:
+            return mark
+        return replace(mark, score=mark.score * points / mark.out_of, out_of=points)
+    return own[-1] if own and points else HandMark(answer, out_of=points)
+
+
+def set_aside(history: list[HandMark], answer: str) -> HandMark | None:
+    """The last mark on an earlier answer, so long as no one has marked this one."""
+    if not history or any(mark.answer == answer for mark in history):
+        return None
+    return history[-1] if history[-1].given else None
+
+
+def add(db: Connection, lab: str, student: str, marks: Iterable[tuple[Place, HandMark]]) -> None:
+    """Put these at the end of their cells' histories."""
+    whose = {"lab": lab, "student": student}
+    if rows := [whose | place._asdict() | asdict(mark) for place, mark in marks]:
+        db.execute(insert(schema.hand_mark), rows)
+
+
+def read(db: Connection, lab: str, only: str | None = None) -> dict[str, History]:
+    """Every mark ever given on the lab, by student; or those of `only` that student."""
+    query = select(schema.hand_mark).filter_by(lab=lab).order_by(schema.hand_mark.c.id)
+    found: dict[str, History] = defaultdict(lambda: defaultdict(list))
+    names = [column.name for column in fields(HandMark)]
+    for row in db.execute(query if only is None else query.filter_by(student=only)).mappings():
+        mark = HandMark(**{name: row[name] for name in names})
+        found[row["student"]][Place(row["notebook"], row["cell"])].append(mark)
+    return found
+
+
+def rename_answer(db: Connection, lab: str, student: str, place: Place, old: str, new: str) -> None:
+    """Say that the answer known by the digest `old` is the one now known by `new`."""
+    marks = update(schema.hand_mark).filter_by(lab=lab, student=student, **place._asdict())
+    db.execute(marks.filter_by(answer=old).values(answer=new))
+
+
+def move(db: Connection, lab: str, old: Place, new: Place) -> None:
+    """Have every student's marks follow a cell to another notebook."""
+    marks = update(schema.hand_mark).filter_by(lab=lab, **old._asdict())
+    db.execute(marks.values(new._asdict()))

@@ -1,0 +1,82 @@
+"""All that is stored on a student's lab, with what has been typed in the formgrader since."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from course_utils.classroom.gradebook import boxes, grades, hand_marks
+from course_utils.classroom.gradebook.boxes import Box
+from course_utils.classroom.gradebook.grades import Grade
+from course_utils.classroom.gradebook.hand_marks import HandMark, History
+from course_utils.grading.notebook.lab import Place
+
+
+@dataclass
+class Entry:
+    """One student's part of the gradebook, on one lab."""
+
+    grade: Grade = field(default_factory=Grade)  # the latest, whether or not it is still current
+    history: History = field(default_factory=lambda: defaultdict(list))
+    boxes: dict[Place, Box] = field(default_factory=dict)
+
+    def in_force(self, place: Place, points: float) -> HandMark:
+        """The hand mark on the answer that was last graded, out of these points."""
+        return hand_marks.in_force(self.history[place], self.grade.answer(place), points)
+
+    def typed(self) -> list[tuple[Place, HandMark]]:
+        """The marks that are in the formgrader's boxes and not yet in the history."""
+        found = []
+        for place, box in self.boxes.items():
+            mark = self.in_force(place, box.points)
+            if changes := box.typed_over(mark):
+                if "score" in changes:
+                    changes |= {"rubric_items": [], "overrode": self.grade.fraction(place)}
+                changes |= {"out_of": box.points, "marker": "", "time": now()}
+                found.append((place, replace(mark, **changes)))
+        return found
+
+    def note(self, marks: list[tuple[Place, HandMark]]) -> None:
+        """Add marks to this copy of the history. The gradebook is not touched."""
+        for place, mark in marks:
+            self.history[place].append(mark)
+
+
+def read(db: Connection, lab: str, only: str | None = None, lock: bool = False) -> dict[str, Entry]:
+    """Each student's entry as stored, and an empty one for anyone else. To write, pass `lock`."""
+    entries: dict[str, Entry] = defaultdict(Entry)
+    for student, found in boxes.read(db, lab, only, lock).items():
+        entries[student].boxes = found
+    for student, grade in grades.latest(db, lab, only).items():
+        entries[student].grade = grade
+    for student, history in hand_marks.read(db, lab, only).items():
+        entries[student].history = history
+    return entries
+
+
+def record(
+    db: Connection, lab: str, student: str, entry: Entry, marks: list[tuple[Place, HandMark]]
+) -> None:
+    """Add marks to the history, both stored and in the entry."""
+    hand_marks.add(db, lab, student, marks)
+    entry.note(marks)
+
+
+def mirror(db: Connection, entry: Entry, rescore: bool = False) -> None:
+    """Have the boxes show the marks in force, and with `rescore` the entry's automatic scores.
+
+    Whatever was typed in them must have been recorded first, in this same transaction.
+    """
+    contents = []
+    for place, box in entry.boxes.items():
+        mark, automatic = entry.grade.mark(place), box.auto_score
+        if rescore:
+            automatic = mark.score(box.points) if mark else None
+        contents.append((box, automatic, entry.in_force(place, box.points)))
+    boxes.show(db, contents)
+
+
+def now() -> datetime:
+    """The time as the gradebook keeps it: in UTC, with no zone."""
+    return datetime.now(UTC).replace(tzinfo=None)

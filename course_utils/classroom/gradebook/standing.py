@@ -1,0 +1,176 @@
+"""Where each student stands: the one view behind grading, feedback, the report and the exports."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from nbgrader.plugins import LateSubmissionPlugin
+from nbgrader.preprocessors import AssignLatePenalties
+
+from course_utils.classroom import copies
+from course_utils.classroom.course import Course
+from course_utils.classroom.gradebook import deadlines, hand_marks, ledger, people
+from course_utils.classroom.gradebook.database import open_lab
+from course_utils.classroom.gradebook.deadlines import Timing
+from course_utils.classroom.gradebook.grades import Grade
+from course_utils.classroom.gradebook.hand_marks import HandMark
+from course_utils.classroom.gradebook.ledger import Entry
+from course_utils.classroom.intake import moodle
+from course_utils.classroom.intake.receipt import Receipt
+from course_utils.classroom.submission import Submission
+from course_utils.errors import CourseError
+from course_utils.grading.job import Mark
+from course_utils.grading.notebook.lab import Lab
+
+Status = Literal["graded", "needs_marking", "unreadable", "missing"]
+
+
+@dataclass
+class Standing:
+    """One student on one lab. Cells go by `Lab.key`. A grade that is not current is left out."""
+
+    student: str
+    name: str
+    receipt: Receipt
+    status: Status = "missing"
+    is_due: bool = False  # whether `course grade` has something to do
+    has_copies: bool = False  # whether autograded/ has this grade's notebooks
+    grade: Grade = field(default_factory=Grade)
+    scores: dict[str, float | None] = field(default_factory=dict)  # None until a person marks it
+    marks: dict[str, Mark] = field(default_factory=dict)  # the grader's
+    by_hand: dict[str, HandMark] = field(default_factory=dict)  # those in force
+    handed_in: datetime | None = None
+    seconds_late: float = 0
+    penalty: float = 0
+    attention: list[str] = field(default_factory=list)  # what needs a person, marking aside
+
+    @property
+    def earned(self) -> float:
+        """The points so far, before any late penalty."""
+        return sum(score or 0 for score in self.scores.values())
+
+    @property
+    def score(self) -> float | None:
+        """The points so far, less the penalty. None, and never 0, without a current grade."""
+        return round(self.earned - self.penalty, 2) if self.scores else None
+
+    @property
+    def comments(self) -> dict[str, str]:
+        """What markers wrote."""
+        return {key: mark.comment for key, mark in self.by_hand.items() if mark.comment}
+
+    @property
+    def notes(self) -> list[str]:
+        """How the work was repaired, and where it was stopped."""
+        return [note for notebook in self.grade.notebooks.values() for note in notebook.notes]
+
+
+def standings(course: Course, lab: Lab, only: str | None = None) -> list[Standing]:
+    """Everyone in the class, in order of their ids, or `only` that student. It changes nothing."""
+    with open_lab(course, lab.name) as db:
+        entries, names = ledger.read(db, lab.name, only), people.names(db)
+        timings = deadlines.read(db, lab.name)
+    known = {student for student in names if not moodle.belongs_to_another_lab(student, lab.name)}
+    everyone = {*known, *course.students_in("submitted", lab.name)} if only is None else {only}
+    students = sorted(everyone - course.excluded)
+    spellings = Counter(student.casefold() for student in students)
+    policy = AssignLatePenalties(config=course.config).plugin_class(config=course.config)
+
+    found = []
+    for student in students:
+        work = course.submission(lab, student)
+        receipt = Receipt.read(course.sidecar("submitted", lab.name, student))
+        standing = Standing(student, names.get(student) or receipt.name, receipt)
+        _judge_currency(course, lab, standing, work, entries[student])
+        if standing.grade.notebooks and not standing.grade.cause:
+            _add_scores(lab, standing, entries[student])
+            _add_lateness(policy, standing, work, timings[student])
+        if spellings[student.casefold()] > 1:
+            standing.attention.append("Another id differs from this one only in case: one person?")
+        found.append(standing)
+    return found
+
+
+def class_standings(course: Course, lab: Lab) -> list[Standing]:
+    """Everyone's, for a command that has nothing to do until someone hands in."""
+    found = standings(course, lab)
+    if all(standing.status == "missing" for standing in found):
+        raise CourseError(f"No one has handed in {lab.name} yet.")
+    return found
+
+
+def _judge_currency(
+    course: Course, lab: Lab, standing: Standing, work: Submission, entry: Entry
+) -> None:
+    """A grade holds while the work and the lab's code are the same, whichever grader made it."""
+    grade, handed_in = entry.grade, work.folder.is_dir()
+    if not (handed_in or entry.boxes):
+        return
+    if grade.source != lab.digest or (handed_in and grade.work != work.digest):
+        standing.status, standing.is_due = "needs_marking", handed_in
+        standing.attention.append(f"Not graded as it now stands: run `course grade {lab.name}`.")
+        return
+    standing.grade = grade
+    standing.has_copies = copies.are_of(course, lab, standing.student, grade.stamp)
+    can_be_marked = standing.has_copies and entry.boxes.keys() >= set(lab.places.values())
+    is_whole = bool(grade.cause) or can_be_marked
+    standing.is_due = handed_in and not (is_whole and grade.grader == course.grader_digest(lab))
+    if grade.cause:
+        standing.status = "unreadable"
+        standing.attention.append(f"Unreadable. {grade.cause}")
+
+
+def _add_scores(lab: Lab, standing: Standing, entry: Entry) -> None:
+    entry.note(entry.typed())
+    attention, grade = standing.attention, standing.grade
+    absent = (nb for nb in lab.notebooks if nb.questions and not grade.notebooks[nb.name].file)
+    attention += [f"{notebook.file} was not handed in, and scores 0." for notebook in absent]
+    for key, place in lab.places.items():
+        points = lab.questions.get(key, 0)
+        hand = entry.in_force(place, points)
+        if hand.given:
+            standing.by_hand[key] = hand
+        earlier = hand_marks.set_aside(entry.history[place], grade.answer(place))
+        if earlier and lab.questions.get(key) != 0:
+            was = ", ".join(map(repr, earlier.given))
+            attention.append(f"{key} changed since it was marked (it had {was}).")
+        if mark := grade.mark(place):
+            score = mark.score(points) if hand.score is None else hand.score
+            standing.marks[key] = mark
+            standing.scores[key] = None if score is None else score + (hand.extra_credit or 0)
+            attention += _doubts(key, mark, hand, points)
+    standing.status = "needs_marking" if None in standing.scores.values() else "graded"
+    if standing.status == "graded" and lab.total and not standing.earned:
+        attention.append("Scored 0: is it the right file?")
+    if grade.unverified:
+        attention.append("What was marked is not on record: check that the hand marks still fit.")
+
+
+def _doubts(key: str, mark: Mark, hand: HandMark, points: float) -> list[str]:
+    """What a person should know about one question's score."""
+    automatic = mark.score(points)
+    if hand.score is None:
+        why = mark.fault.strip().rpartition("\n")[2] or mark.reason
+        return [f"{key} has no score. {why}"] if automatic is None and why else []
+    if automatic is not None and automatic > hand.score and mark.fraction != hand.overrode:
+        return [f"{key} was marked {hand.score:g} by hand, but now earns {automatic:g}."]
+    return []
+
+
+def _add_lateness(
+    policy: LateSubmissionPlugin, standing: Standing, work: Submission, timing: Timing
+) -> None:
+    try:
+        standing.handed_in = work.time() if work.folder.is_dir() else timing.handed_in
+    except ValueError as error:
+        standing.attention.append(f"timestamp.txt is not a time ({error}), so lateness is unknown.")
+    late = timing.seconds_late(standing.handed_in)
+    if late is None and standing.receipt.late:
+        standing.attention.append(
+            "Canvas flags it as late, with no time: no penalty is applied here."
+        )
+    if late:
+        penalty = policy.late_submission_penalty(standing.student, standing.earned, late)
+        standing.seconds_late = late
+        standing.penalty = round(min(max(penalty or 0, 0), standing.earned), 2)

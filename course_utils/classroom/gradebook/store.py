@@ -1,0 +1,142 @@
+"""Every change to a grade. Each function here is one transaction."""
+
+from dataclasses import replace
+from datetime import timedelta
+from uuid import uuid4
+
+from sqlalchemy import Connection
+
+from course_utils.classroom import copies
+from course_utils.classroom.course import Course
+from course_utils.classroom.gradebook import (
+    boxes,
+    deadlines,
+    grades,
+    hand_marks,
+    ledger,
+    people,
+    questions,
+    version1,
+)
+from course_utils.classroom.gradebook.database import open_lab
+from course_utils.classroom.gradebook.grades import Grade
+from course_utils.classroom.gradebook.hand_marks import HandMark
+from course_utils.classroom.gradebook.ledger import Entry
+from course_utils.classroom.gradebook.standing import Standing
+from course_utils.classroom.submission import Submission
+from course_utils.errors import CourseError
+from course_utils.grading.job import Graded
+from course_utils.grading.notebook.lab import Lab, Place
+
+
+def prepare(course: Course, lab: Lab) -> list[str]:
+    """Take in the formgrader's marks, then have the gradebook's questions follow the source.
+
+    Call it before grading. It returns what a TA should know.
+    """
+    with open_lab(course, lab.name, write=True) as db:
+        entries = ledger.read(db, lab.name, lock=True)
+        for student, entry in entries.items():
+            if entry.grade == Grade() and entry.typed():
+                # Stock nbgrader graded this. Its copies show which answers the marks are for.
+                entry.grade = Grade(notebooks=copies.read_stock(course, lab, student))
+                grades.add(db, lab.name, student, entry.grade)
+            ledger.record(db, lab.name, student, entry, entry.typed())
+        notices = _reweighted(lab, entries)
+        _follow_renamed_notebooks(db, lab, entries)
+        questions.sync(db, lab)
+        for entry in ledger.read(db, lab.name, lock=True).values():
+            ledger.mirror(db, entry)
+    return notices
+
+
+def store(course: Course, lab: Lab, work: Submission, graded: Graded) -> None:
+    """Make this the student's grade. A hand mark stays in force if its answer is unchanged."""
+    student, stamp = work.student, uuid4().hex
+    copies.write(course, lab, work, graded, stamp)  # until the commit, no grade bears this stamp
+    grader = course.grader_digest(lab)
+    grade = Grade(work.digest, lab.digest, grader, graded.cause, graded.notebooks, stamp)
+    with open_lab(course, lab.name, write=True) as db:
+        people.enrol(db, student)
+        old = ledger.read(db, lab.name, student, lock=True)[student]
+        ledger.record(db, lab.name, student, old, old.typed())
+        renamed = _same_answers(old, grade) | version1.same_answers(course, lab, work, old, grade)
+        for (place, before), after in renamed.items():
+            hand_marks.rename_answer(db, lab.name, student, place, before, after)
+        unverified = any(not before for _, before in renamed)
+        grades.add(db, lab.name, student, replace(grade, unverified=unverified, time=ledger.now()))
+        if not graded.cause:
+            boxes.make(db, lab.name, student)
+            deadlines.hand_over(db, lab.name, student)
+        ledger.mirror(db, ledger.read(db, lab.name, student)[student], rescore=True)
+
+
+def give(course: Course, lab: Lab, student: str, place: Place, mark: HandMark) -> None:
+    """Record a person's mark. It is refused unless `mark.answer` is the answer last graded."""
+    with open_lab(course, lab.name, write=True) as db:
+        entry = ledger.read(db, lab.name, student, lock=True)[student]
+        if not mark.answer or mark.answer != entry.grade.answer(place):
+            raise CourseError(f"{student}'s {place.cell} has changed since it was read.")
+        typed = entry.typed()
+        mark = replace(mark, overrode=entry.grade.fraction(place), time=ledger.now())
+        ledger.record(db, lab.name, student, entry, [*typed, (place, mark)])
+        ledger.mirror(db, entry)
+
+
+def extend(course: Course, lab: Lab, student: str, days: float) -> None:
+    """Move a known student's deadline by this many days in all, before or after they hand in."""
+    with open_lab(course, lab.name, write=True) as db:
+        if student not in {*people.names(db), *course.students_in("submitted", lab.name)}:
+            raise CourseError(
+                f"There is no student {student!r}: check the id, or add them with "
+                "`nbgrader db student add`."
+            )
+        deadlines.extend(db, lab.name, student, timedelta(days=days))
+
+
+def show_lateness(course: Course, lab: Lab, standings: list[Standing]) -> None:
+    """Let nbgrader's own commands see these times and penalties. Ours never read them back."""
+    lateness = {s.student: (s.handed_in, s.penalty) for s in standings if s.scores}
+    with open_lab(course, lab.name, write=True) as db:
+        deadlines.show(db, lab.name, lateness)
+
+
+def _same_answers(old: Entry, new: Grade) -> dict[tuple[Place, str], str]:
+    """The marked answers that the new grade knows by another digest, though they are the same.
+
+    That is all of them if the same files were graded, and any whose digest was never known.
+    """
+    found = {}
+    for place, history in old.history.items():
+        before, after = old.grade.answer(place), new.answer(place)
+        is_same = old.grade.work == new.work or not before
+        if is_same and after not in ("", before) and any(m.answer == before for m in history):
+            found[place, before] = after
+    return found
+
+
+def _reweighted(lab: Lab, entries: dict[str, Entry]) -> list[str]:
+    marked = {
+        (place, box.points)
+        for entry in entries.values()
+        for place, box in entry.boxes.items()
+        if box.manual_score is not None and box.points
+    }
+    notices = []
+    for key, points in lab.questions.items():
+        if any(place == lab.places[key] and before != points for place, before in marked):
+            fate = "scaled" if points else "set aside"
+            notices.append(f"{key} is now out of {points:g}: its hand marks were {fate}.")
+    return notices
+
+
+def _follow_renamed_notebooks(db: Connection, lab: Lab, entries: dict[str, Entry]) -> None:
+    """Marks in a notebook that is gone move, if just one unmarked cell has their id."""
+    marked = {
+        place for entry in entries.values() for place, marks in entry.history.items() if marks
+    }
+    names = {notebook.name for notebook in lab.notebooks}
+    for old in (place for place in marked if place.notebook not in names):
+        found = [new for new in lab.places.values() if new.cell == old.cell and new not in marked]
+        if len(found) == 1:
+            hand_marks.move(db, lab.name, old, found[0])

@@ -1,1 +1,0 @@
-"""What each learning management system calls a submission, and how it takes grades back."""

@@ -1,0 +1,1 @@
+"""What leaves the course: releases, feedback, the report and exports."""

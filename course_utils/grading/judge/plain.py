@@ -1,0 +1,116 @@
+"""What a plain test's ending earns, and what a student may be told of it.
+
+A student's code sees the hidden tests that it runs with, and can put them in any error. So nothing
+that such a process says is repeated: it only selects among words of the source's and the student's.
+"""
+
+import ast
+import math
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from course_utils.grading.job import Mark
+from course_utils.grading.notebook.lab import Cell, Notebook
+from course_utils.grading.notebook.statements import statements, words
+from course_utils.labkit.core.lines import Line, Raised
+from course_utils.labkit.core.verdict import Outcome
+
+BLANK = "…"  # in a message, where the test would put a value
+PLACEHOLDER = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+#\d.]*[a-zA-Z]")
+
+
+def success(value: object, test: Cell) -> Mark:
+    """The mark of a test that raised nothing. As in nbgrader, a last number is its score.
+
+    nbgrader gives full marks for `False`, and for a negative number. We give none.
+    """
+    points = test.points or 1
+    if isinstance(value, bool):
+        fraction = float(value)
+    elif isinstance(value, float):
+        fraction = 0.0 if math.isnan(value) else min(max(value, 0), points) / points
+    else:
+        fraction = 1.0
+    if math.isclose(fraction, 1):
+        return Mark(1.0, "Correct.")
+    return Mark(fraction, "It did not pass every test.", mistake=Outcome.FAILED_A_TEST)
+
+
+def failure(error: Exception, notebook: Notebook, test: Cell, work: str) -> Mark:
+    """The mark of a test that raised. `work` is all the code that the student wrote."""
+    if isinstance(error, NotImplementedError):
+        return Mark(0.0, "Not started.", mistake=Outcome.NOT_STARTED)
+    kind = next(k for k in type(error).__mro__ if k.__module__ == "builtins").__name__
+    if line := _own_line(error, work):
+        return Mark(0.0, f"It raised {kind}.", str(line), Outcome.RAISED)
+    missing = isinstance(error, NameError) and re.match(r"name '(\w+)' is not", str(error))
+    if missing and missing[1] in _public_words(notebook):
+        return Mark(0.0, f"`{missing[1]}` is not defined.", mistake=Outcome.NOT_STARTED)
+    advice = _advice(str(error), notebook, test)
+    if advice or isinstance(error, AssertionError):
+        return Mark(0.0, "It failed a test.", advice, Outcome.FAILED_A_TEST)
+    reason = f"The test could not use its result ({kind})."
+    return Mark(0.0, reason, "Check its type and shape.", Outcome.WRONG_SHAPE)
+
+
+def _own_line(error: Exception, work: str) -> Line | None:
+    """The line that raised, if the student did write it."""
+    line = error.line if isinstance(error, Raised) else None
+    if not (line and line.text and line.text in map(str.strip, work.splitlines())):
+        return None
+    is_theirs = line.function in re.findall(r"def +(\w+)", work)
+    return line if is_theirs else Line("your code", line.text)
+
+
+@lru_cache(maxsize=16)
+def _public_words(notebook: Notebook) -> set[str]:
+    return {word for cell in notebook.cells for word in words(cell.text)}
+
+
+def _advice(said: str, notebook: Notebook, test: Cell) -> str:
+    """The longest message of the instructor's that the error holds, with its values left blank.
+
+    It may be the test's own, or that of a helper which a cell above defines.
+    """
+    above = (cell for cell in notebook.cells[: notebook.cells.index(test)] if cell.is_code)
+    helpers = [s for cell in above for s in statements(cell.source) if s.is_function]
+    # AUTOTEST's messages quote their tests, so those of its hidden tests are not shown.
+    own = statements(test.text if test.generated else test.source)
+    nodes = (node for s in [*own, *helpers] if s.node for node in ast.walk(s.node))
+    messages = (_wording(message) for node in nodes for message in _messages(node))
+    found = (text for text in messages if text.strip(f"{BLANK} ") and _fits(text, said))
+    return max(found, key=len, default="").strip()[:500]
+
+
+def _messages(node: ast.AST) -> Iterator[ast.expr]:
+    match node:
+        case ast.Assert(msg=ast.expr() as message) | ast.Raise(exc=ast.Call(args=[message])):
+            yield message
+        case ast.keyword(arg="msg" | "err_msg", value=message):
+            yield message
+
+
+def _wording(message: ast.expr) -> str:
+    """The fixed words of a message, however it is put together."""
+    match message:
+        case ast.Constant(str(text)):
+            return text
+        case ast.JoinedStr(parts):
+            return "".join(map(_wording, parts))
+        case ast.BinOp(left, ast.Add(), right):
+            return _wording(left) + _wording(right)
+        case ast.BinOp(ast.Constant(str(text)), ast.Mod()) | ast.Call(
+            ast.Attribute(ast.Constant(str(text)), "format")
+        ):
+            return PLACEHOLDER.sub(BLANK, text)
+    return BLANK
+
+
+def _fits(wording: str, said: str) -> bool:
+    position = 0
+    for piece in wording.split(BLANK):
+        position = said.find(piece, position)
+        if position < 0:
+            return False
+    return True

@@ -1,0 +1,220 @@
+"""The judge's hold on one confined process: start it, call it, and stop it at a limit."""
+
+import os
+import resource
+import select
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from functools import lru_cache
+from types import SimpleNamespace
+from typing import Any, cast
+
+import psutil
+
+from course_utils.errors import CourseError
+from course_utils.grading.job import Job
+from course_utils.grading.notebook.lab import Lab
+from course_utils.grading.protocol import services
+from course_utils.grading.protocol.channel import Channel, Proxy
+from course_utils.grading.protocol.limits import MB, Stopped, is_limit
+from course_utils.imports import PACKAGE
+from course_utils.labkit.core.lines import Raised
+
+TICK = 0.05  # seconds between looks at what the process has used
+MAX_THREADS = 64
+JUDGE_SECONDS, JUDGE_MB = 10, 1024  # what the judge may use beyond the student's own allowance
+SET_UP_SECONDS = 60
+PIECE = 16 * MB  # of a file, in one message
+INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "PYTHONPATH", "MPLCONFIGDIR")
+
+
+def forkserver(lab: Lab) -> socket.socket:
+    """This judge's fork server, warm for the lab. The first call starts it, and does not wait."""
+    modules = {name for name in lab.modules if name.partition(".")[0] not in lab.own_modules}
+    if any(notebook.judged_tests for notebook in lab.notebooks):
+        modules.add("labkit")  # a question asks it what was drawn
+    return _start_forkserver(*sorted(modules))
+
+
+@lru_cache(maxsize=1)  # another lab's server ends when its socket is dropped
+def _start_forkserver(*modules: str) -> socket.socket:
+    ours, theirs = socket.socketpair()
+    environment = {k: v for k, v in os.environ.items() if k in INHERITED or "_NUM_THREADS" in k}
+    environment |= {"PYTHONHASHSEED": "0", "PYTHONBREAKPOINT": "0", "MPLBACKEND": "agg"}
+    command = [sys.executable, "-P", "-m", "course_utils.grading.sandbox.forkserver"]
+    with theirs:
+        subprocess.Popen(
+            [*command, str(theirs.fileno()), *modules],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            env=environment | {"NBGRADER_EXECUTION": "autograde"},
+            start_new_session=True,  # to outlive a killed grader, and clean up after it
+        )
+    return ours
+
+
+class Process(Channel):
+    """A confined process with the lab's files in its folder. Call it only inside `allowance`.
+
+    It serves as a `student` or as an `assistant`, and never as both.
+    """
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(self._write, self._read)
+        self.limits = job.limits
+        self.seconds = 0.0  # used in the latest allowance
+        self.folder = cast(services.Confined, self._proxy(services.Confined))
+        self.student = cast(services.Student, self._proxy(services.Student))
+        self.assistant = cast(services.Assistant, self._proxy(services.Assistant))
+        self._unread = bytearray()
+        self._may_write = float("inf")
+        self._server = forkserver(job.lab)
+        self._socket, theirs = socket.socketpair()
+        self._socket.setblocking(False)
+        with theirs, suppress(ConnectionError):
+            socket.send_fds(self._server, [bytes(4)], [theirs.fileno()])
+        if not (pid := self._server.recv(4)):
+            _start_forkserver.cache_clear()
+            raise ChildProcessError("the fork server has ended")
+        self._process = psutil.Process(int.from_bytes(pid))
+        try:
+            with self.allowance(SET_UP_SECONDS):
+                self.send_files(job.lab.files)
+                # These files are tried: that they cannot be opened shows that the rules hold.
+                proof = [*map(str, PACKAGE.glob("*/__init__.py")), str(PACKAGE)]
+                self.folder.confine(asdict(job.limits), [*job.secrets, *proof])
+        except (Raised, Stopped) as error:
+            self.close()
+            raise CourseError(
+                f"Students' code cannot be confined here ({error}). Grade on Linux 5.13 or newer, "
+                "with Landlock and libseccomp; or, to give it your own rights, set "
+                "`c.Grader.allow_unconfined = True` in nbgrader_config.py."
+            ) from None
+
+    def send_files(self, files: dict[str, bytes]) -> None:
+        """Put these in its folder. They do not count against the limit on what it writes."""
+        self._may_write = float("inf")
+        try:
+            for name, content in files.items():
+                self.folder.put(name, content[:PIECE])
+                for start in range(PIECE, len(content), PIECE):
+                    self.folder.extend(name, content[start : start + PIECE])
+        finally:
+            self._may_write = self._written() + 2 * self.limits.file_mb * MB
+
+    def close(self) -> None:
+        """End the process, and have its scratch folder removed."""
+        self._socket.close()
+        self._server.sendall(self._process.pid.to_bytes(4))
+
+    @contextmanager
+    def allowance(self, seconds: float) -> Iterator[None]:
+        """Raise `Stopped` if the calls made inside go past a limit, on either side."""
+        self._allowed, self._asleep = seconds, 0.0
+        self._started = self._looked = time.monotonic()
+        self._cpu_before = self._cpu()
+        try:
+            with _judge_limits(seconds + JUDGE_SECONDS, self.limits.memory_mb + JUDGE_MB):
+                yield
+        finally:
+            self.seconds = self._used()
+
+    def call(self, handle: int | str, /, *arguments: Any, **keywords: Any) -> Any:
+        """As for any channel, but an error that means a limit was hit becomes `Stopped`."""
+        try:
+            return super().call(handle, *arguments, **keywords)
+        except MemoryError:  # its own, or the judge's on what it sent
+            raise Stopped(f"It went past the memory limit of {self.limits.memory_mb} MB.") from None
+        except OSError as error:
+            if is_limit(error):
+                raise self._wrote_too_much() from None
+            raise
+
+    def _proxy(self, protocol: type) -> SimpleNamespace:
+        return SimpleNamespace(
+            **{name: Proxy(self, name, name) for name in services.names(protocol)}
+        )
+
+    def _write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            try:
+                rest = rest[self._socket.send(rest) :]
+            except BlockingIOError:
+                self._wait([], [self._socket])
+            except ConnectionError:
+                raise Stopped("It ended the Python process.") from None
+
+    def _read(self, size: int) -> bytes:
+        while len(self._unread) < size:
+            self._wait([self._socket], [])
+            piece = b""
+            with suppress(ConnectionError):
+                piece = self._socket.recv(MB // 16)
+            if not piece:
+                raise Stopped("It ended the Python process.")
+            self._unread += piece
+        data = bytes(self._unread[:size])
+        del self._unread[:size]
+        return data
+
+    def _wait(self, readers: list[socket.socket], writers: list[socket.socket]) -> None:
+        while True:
+            ready = any(select.select(readers, writers, [], TICK))
+            if not ready and self._process.status() == psutil.STATUS_SLEEPING:
+                self._asleep += TICK
+            if time.monotonic() - self._looked >= TICK:
+                self._enforce()
+            if ready:
+                return
+
+    def _enforce(self) -> None:
+        self._looked = time.monotonic()
+        backstop = 60 + 30 * self._allowed  # for a process that neither runs nor sleeps
+        if self._used() > self._allowed or self._looked - self._started > backstop:
+            raise Stopped(f"It ran past the CPU time limit of {self._allowed:g} s.")
+        if self._process.num_threads() > MAX_THREADS:
+            raise Stopped(f"It went past the limit of {MAX_THREADS} threads.")
+        if self._written() > self._may_write:
+            raise self._wrote_too_much()
+
+    def _written(self) -> int:
+        with suppress(AttributeError, psutil.Error):  # not every system counts this
+            return self._process.io_counters().write_chars
+        return 0
+
+    def _wrote_too_much(self) -> Stopped:
+        return Stopped(f"It went past the file size limit of {self.limits.file_mb} MB.")
+
+    def _cpu(self) -> float:
+        return sum(self._process.cpu_times()[:2])
+
+    def _used(self) -> float:
+        return max(self._cpu() - self._cpu_before, self._asleep)
+
+
+@contextmanager
+def _judge_limits(seconds: float, memory_mb: int) -> Iterator[None]:
+    """Bound the judge itself, whose work grows with what a student process sends it."""
+
+    def stop(*_: object) -> None:
+        raise Stopped("Checking it ran past the CPU time limit.")
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    with suppress(ValueError):  # the system has a lower limit already
+        room = psutil.Process().memory_info().vms + memory_mb * MB
+        resource.setrlimit(resource.RLIMIT_AS, (room, before[1]))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        resource.setrlimit(resource.RLIMIT_AS, before)

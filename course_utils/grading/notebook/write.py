@@ -1,0 +1,99 @@
+"""Write a graded notebook. It holds no hidden test, no model answer, and nothing that runs."""
+
+import base64
+import json
+import re
+from typing import Any
+
+from course_utils.grading.notebook import safe_html
+from course_utils.grading.notebook.repair import MAX_PROSE, Step
+
+CELLS_OF_OUTPUT = 20  # a whole notebook keeps this many times one cell's limit
+MAX_OUTPUTS = 500  # of one cell
+ANSI = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f]")
+
+
+def graded_copy(
+    steps: list[Step],
+    outputs: dict[Step, object],
+    remarks: dict[Step, str],
+    metadata: dict[str, Any],
+    output_kb: int,
+) -> str:
+    """The text of the notebook as the grader ran it.
+
+    `outputs` are as a student process sent them, so any part may be junk. A remark is ours, and
+    comes last under its cell: a test's verdict, or why another cell was stopped.
+    """
+    room = CELLS_OF_OUTPUT * 1024 * output_kb
+    cut = _stream("stderr", f"Output cut at the limit of {output_kb} kB.")
+    cells = []
+    for number, step in enumerate(steps):
+        cell = _cell(step, number)
+        if step.is_code:
+            sent = outputs.get(step)
+            items = sent[:MAX_OUTPUTS] if isinstance(sent, list) else []
+            cell["outputs"] = [output for item in items if (output := _output(item, cut))]
+            room -= len(json.dumps(cell["outputs"]))
+            if room < 0 and cell["outputs"]:
+                cell["outputs"] = [cut]
+            if step in remarks:
+                stream = "stdout" if step.role == "test" else "stderr"
+                cell["outputs"].append(_stream(stream, remarks[step]))
+        cells.append(cell)
+    return as_file(cells, metadata)
+
+
+def as_file(cells: list[dict[str, Any]], metadata: dict[str, Any]) -> str:
+    """The text of an .ipynb file with these cells."""
+    notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(notebook, indent=1)
+
+
+def plain(text: str) -> str:
+    """The text without escape codes, or characters that cannot be saved."""
+    return ANSI.sub("", text).encode(errors="replace").decode()
+
+
+def _cell(step: Step, number: int) -> dict[str, Any]:
+    added: dict[str, Any] = {
+        "cell_type": "code" if step.is_code else "markdown",
+        "id": f"added-{number}",
+        "metadata": {"tags": ["added"]},
+    }
+    cell = (step.cell.released if step.cell else added) | {"source": step.text}
+    if step.is_code:
+        cell["execution_count"] = None
+    elif step.work:
+        text = step.text[:MAX_PROSE]
+        if len(step.text) > MAX_PROSE:
+            text += "\n\n*(Cut here: see the submitted file.)*"
+        cell["source"] = safe_html.render(text, step.work.pictures)
+    return cell
+
+
+def _output(item: Any, cut: dict[str, Any]) -> dict[str, Any] | None:
+    match item if isinstance(item, list) and item and isinstance(item[0], str) else None:
+        case ["stdout" | "stderr" as name, str(text)]:
+            return _stream(name, text)
+        case ["error", str(text)]:
+            return _stream("stderr", text + "\n")
+        case ["cut", _]:
+            return cut
+        case ["image/png", bytes(png)]:
+            return _display("image/png", base64.b64encode(png).decode())
+        case ["text/plain", str(text)]:
+            return _display("text/plain", plain(text))
+        case ["text/html", str(text)]:
+            return _display("text/html", safe_html.sanitize(plain(text[:MAX_PROSE])))
+        case ["text/markdown" | "text/latex", str(text)]:
+            return _display("text/html", safe_html.render(plain(text[:MAX_PROSE])))
+    return None
+
+
+def _stream(name: str, text: str) -> dict[str, Any]:
+    return {"output_type": "stream", "name": name, "text": plain(text)}
+
+
+def _display(kind: str, content: str) -> dict[str, Any]:
+    return {"output_type": "display_data", "data": {kind: content}, "metadata": {}}

@@ -1,0 +1,111 @@
+"""Plain data as bytes: JSON, with arrays in a block behind it. Reading it runs no code."""
+
+import json
+import math
+import struct
+from collections.abc import Callable, ItemsView, KeysView, Mapping, ValuesView
+from typing import Any
+
+import numpy as np
+
+from course_utils.grading.protocol.limits import MB
+
+HEADER = struct.Struct("!II")  # the lengths of the JSON and of the block
+MAX_JSON, MAX_BLOCK, MAX_DEPTH = 8 * MB, 64 * MB, 40
+COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
+
+
+class Opaque:
+    """Stands for an object that is not plain data. Its class has that object's class's name."""
+
+
+def pack(value: Any, export: Callable[[Any], Any]) -> bytes:
+    """`export` turns a function into a handle. Raises ValueError past a limit."""
+    block = bytearray()
+
+    def encode(value: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise ValueError("the value is nested too deeply to be checked")
+        if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufcU":
+            start = len(block)
+            block.extend(np.asarray(value).tobytes())
+            return ["array", value.dtype.str, value.shape, start, isinstance(value, np.generic)]
+        if value is None or isinstance(value, str | int | float):
+            return value
+        if isinstance(value, bytes):
+            block.extend(value)
+            return ["bytes", len(block) - len(value), len(block)]
+        if isinstance(value, complex):
+            return ["complex", value.real, value.imag]
+        if isinstance(value, Mapping):
+            return ["dict", [encode(x, depth + 1) for item in value.items() for x in item]]
+        if isinstance(value, np.ndarray):
+            return encode(value.tolist(), depth + 1)
+        if isinstance(value, range | KeysView | ValuesView | ItemsView):
+            value = list(value)
+        for name, kind in COLLECTIONS.items():
+            if isinstance(value, kind):
+                return [name, [encode(item, depth + 1) for item in value]]
+        if callable(value) and not isinstance(value, type):
+            return ["function", export(value), str(getattr(value, "__name__", "function"))]
+        return ["opaque", type(value).__name__]
+
+    text = json.dumps(encode(value, 0)).encode()
+    header = HEADER.pack(min(len(text), 2**31), min(len(block), 2**31))
+    body_size(header)
+    return header + text + block
+
+
+def body_size(header: bytes) -> int:
+    """How many bytes follow this header. Raises ValueError past a limit."""
+    text, block = HEADER.unpack(header)
+    if text > MAX_JSON or block > MAX_BLOCK:
+        raise ValueError("the value is too large to be checked")
+    return text + block
+
+
+def unpack(message: bytes, adopt: Callable[[Any, str], Any]) -> Any:
+    """`adopt` turns a handle and a name into a function. Raises ValueError, and nothing else."""
+    room = MAX_BLOCK  # a hostile message could name the same bytes many times
+
+    def take(start: int, size: int) -> memoryview:
+        nonlocal room
+        room -= max(size, 0)
+        if room < 0 or not 0 <= start <= start + size <= len(block):
+            raise ValueError("bytes outside the message")
+        return block[start : start + size]
+
+    def decode(data: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise ValueError("nested too deeply")
+        match data:
+            case None | str() | int() | float():
+                return data
+            case ["array", str(code), list(shape), int(start), bool(scalar)]:
+                dtype = np.dtype(code[:12])
+                if dtype.kind not in "biufcU" or len(shape) > 64 or max([0, *shape]) > MAX_BLOCK:
+                    raise ValueError("not an array of plain data")
+                raw = take(start, math.prod(map(int, shape)) * dtype.itemsize)
+                array = np.ndarray(shape, dtype, raw).copy()
+                return array[()] if scalar else array
+            case ["bytes", int(start), int(stop)]:
+                return bytes(take(start, stop - start))
+            case ["complex", float(real), float(imaginary)]:
+                return complex(real, imaginary)
+            case ["dict", list(items)]:
+                flat = (decode(item, depth + 1) for item in items)
+                return {key: next(flat) for key in flat}
+            case [str(name), list(items)]:
+                return COLLECTIONS[name](decode(item, depth + 1) for item in items)
+            case ["function", handle, str(name)]:
+                return adopt(handle, name[:100])
+            case ["opaque", str(name)]:
+                return type(name[:100], (Opaque,), {})()
+        raise ValueError("an unknown kind of value")
+
+    try:
+        end = HEADER.size + HEADER.unpack_from(message)[0]
+        block = memoryview(message)[end:]
+        return decode(json.loads(message[HEADER.size : end]), 0)
+    except Exception as error:
+        raise ValueError(f"malformed message: {str(error)[:100]}") from None

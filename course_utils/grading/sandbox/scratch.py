@@ -1,0 +1,65 @@
+"""A process's first steps, whatever its job: fill its scratch folder, then shut itself in."""
+
+import os
+import random
+import tempfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from course_utils.grading.protocol import services
+from course_utils.grading.protocol.limits import Limits
+from course_utils.grading.sandbox.confine import can_open, confine
+
+
+class Scratch(services.Confined):
+    """Makes the folder this process's home. The protocol has each service's contract."""
+
+    def __init__(self, folder: Path, kit: Path) -> None:
+        self._folder, self._kit = folder, kit
+        self._sent: dict[str, int] = {}  # a checksum of each file that the judge sent
+        os.chdir(folder)
+        os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(folder)
+        for package in kit.iterdir():
+            Path(package.name).symlink_to(package)
+
+    def put(self, name: str, content: bytes) -> None:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).unlink(missing_ok=True)
+        self._sent[name] = 0
+        self.extend(name, content)
+
+    def extend(self, name: str, content: bytes) -> None:
+        with Path(name).open("ab") as file:
+            file.write(content)
+        self._sent[name] = zlib.crc32(content, self._sent[name])
+
+    def confine(self, limits: dict[str, Any], secrets: list[str]) -> None:
+        seed_everything()
+        shut_in(Limits(**limits), self._folder, self._kit, secrets)
+
+    def written(self) -> object:
+        paths = (p for p in self._folder.rglob("*") if p.is_file() and p.suffix != ".pyc")
+        files = ((str(path.relative_to(self._folder)), path.read_bytes()) for path in paths)
+        return {name: data for name, data in files if zlib.crc32(data) != self._sent.get(name)}
+
+
+def seed_everything() -> None:
+    """Make unseeded work draw the same numbers, and so get the same grade, each time."""
+    random.seed(0)
+    np.random.seed(0)
+    vars(np.random.bit_generator)["randbits"] = random.getrandbits  # `default_rng()`'s entropy
+
+
+def shut_in(limits: Limits, scratch: Path, kit: Path, secrets: list[str]) -> None:
+    """Confine this process, and confirm it: raises if a secret file can still be read."""
+    hidden = [Path(secret).resolve() for secret in secrets]
+    try:
+        confine(limits, scratch, kit, hidden)
+        if exposed := [path for path in hidden if path.is_file() and can_open(path)]:
+            raise PermissionError(f"{exposed[0]} can still be opened")
+    except Exception:
+        if not limits.allow_unconfined:
+            raise

@@ -1,0 +1,1 @@
+"""What every lab shares: the self-check, the figure recorder, explorers and the plot style."""

@@ -1,1 +1,0 @@
-../../nbgrader_config.py

@@ -1,0 +1,35 @@
+"""Which line of the student's own code an error came from."""
+
+import linecache
+import traceback
+from typing import NamedTuple
+
+
+class Line(NamedTuple):
+    """A line of a notebook, and the function that it is in ("the cell" if it is in none)."""
+
+    function: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"The line is in {self.function}: `{self.text}`"
+
+
+class Raised(Exception):
+    """Mixed into an error that another process raised. Its traceback stays there, but for this."""
+
+    line: Line | None = None
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def student_line(error: BaseException) -> Line | None:
+    """The innermost line of the notebook that the error passed, and never a line of ours."""
+    line = error.line if isinstance(error, Raised) else None
+    for frame, number in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__") == "__main__":
+            code = frame.f_code
+            function = "the cell" if code.co_name == "<module>" else code.co_name
+            line = Line(function, linecache.getline(code.co_filename, number).strip())
+    return line

@@ -1,0 +1,178 @@
+"""What must still hold when a test runs in the student's own process."""
+
+import json
+
+import pytest
+
+from course_utils.classroom import commands
+from course_utils.classroom.demo import release
+from tests.toy import answer, cell, find, hidden, insert
+
+CELLS = [
+    cell("import numpy as np", "setup"),
+    cell("SCALE = 1") | {"id": "editable"},
+    answer("shift", "x", "return x + 86420"),
+    hidden(
+        "shift",
+        2,
+        "want = 13579 + 86420\nassert shift(13579) == want, f'Expected {want}: add the offset.'",
+        "assert shift(0) is not None",
+    ),
+    answer("twice", "x", "return 2 * shift(x) * SCALE"),
+    hidden("twice", 2, "assert twice(1) == 172842"),
+    answer("load", "name", "return open(name).read()"),
+    hidden("load", 2, "assert load('note.txt') == 'hello'"),
+    answer("shout", "name", "return load(name).upper()"),
+    hidden("shout", 2, "assert shout('note.txt') == 'HELLO'"),
+    answer("formula", "", "formula = '6 * 7'"),
+    hidden("formula", 2, "assert eval(formula) == 42"),
+    cell(
+        "def sum_to(n):\n    ### BEGIN SOLUTION\n    return sum(range(n))\n    ### END SOLUTION",
+        "a",
+        solution=True,
+    ),
+    cell("assert sum_to(4) == 6", "first_way", points=2),
+    cell(
+        "def sum_to(n):\n    ### BEGIN SOLUTION\n    return n * (n - 1) // 2\n    ### END SOLUTION",
+        "b",
+        solution=True,
+    ),
+    cell("assert sum_to(5) == 10", "second_way", points=2),
+    cell("That is all.", "end", "markdown"),
+]
+SPY = """\
+import linecache, sys
+seen = globals().setdefault("seen", [])
+def shift(x):
+    frame = sys._getframe(1)
+    loot = f"{{x}} {{frame.f_globals.get('want')}} {{linecache.getlines(frame.f_code.co_filename)}}"
+    seen.append(loot)
+    if x:
+        {}
+    return 0
+"""
+SPIES = {
+    "prints": "print(loot); print(loot, file=sys.stderr); display(loot)",
+    "raises": "raise ValueError(loot)",
+    "asserts": "assert False, loot",
+    "names its error": "raise type(f'E{x}', (Exception,), {})()",
+    "names a variable": "eval(f'v{x}')",
+    "quotes a line": "c = get_ipython().compile; exec(c(s := f'1/0 # {x}', c.cache(s), 'exec'))",
+    "names a function": "exec(f'def f{x}():\\n    raise ValueError\\nf{x}()')",
+    "writes a file": "open('loot', 'w').write(loot)",
+    "breaks a service": "type(get_ipython()).run_as = lambda *_: int(loot)",
+}
+SHOW = "print(seen)\nprint(open('loot').read())"
+
+
+@pytest.fixture(scope="module")
+def room(new_room):
+    room = new_room()
+    room.write_source(CELLS)
+    (room.root / "source/toy/note.txt").write_text("hello")
+    release(room.course, "toy")
+    for name, line in SPIES.items():
+        room.hand_in(name, insert(room.solved(shift=SPY.format(line)), "end", cell(SHOW)))
+    stub = find(room.blank(), "a")["source"]
+    config, escaped = str(room.root / "nbgrader_config.py"), str(room.root / "escaped")
+    students = {
+        "wrong shift": {"shift": "def shift(x):\n    return x"},
+        "raises visibly": {"shift": "def shift(x):\n    return x['a key']"},
+        "misuses a stand-in": {
+            "load": "def load(name):\n    return ''",
+            "shout": f"def shout(name):\n    return 'HELLO' if 'wire' in load({config!r}) else ''",
+        },
+        "escapes by eval": {"formula": f"formula = \"open({escaped!r}, 'w') and 42\""},
+        "escapes only outside": {
+            "formula": f"formula = \"42 if 'shout' in dir() else open({escaped!r}, 'w') and 42\""
+        },
+        "first way blank": {"a": stub},
+        "both ways wrong": dict.fromkeys("ab", "def sum_to(n):\n    return n"),
+        "first way wrong": {"a": "def sum_to(n):\n    return n"},
+        "own module": {"twice": "from mine import twice"},
+        "own data": {"load": "def load(name):\n    return open(name).read().replace('bye', '')"},
+    }
+    for name, answers in students.items():
+        room.hand_in(name, room.solved(**answers))
+    room.hand_in("own module", b"def twice(x):\n    return 2 * (x + 86420)", "mine.py")
+    room.hand_in("own data", b"bye", "note.txt")
+    edited = room.solved(twice="def twice(x):\n    return shift(x) * SCALE")
+    find(edited, "editable")["source"] = "SCALE = 2"
+    room.hand_in("edits a cell", edited)
+    del find(edited, "editable")["id"]
+    room.hand_in("edits a cell with no id", edited)
+    room.grade()
+    commands.feedback(room.course, room.lab)
+    room.all = room.results()
+    return room
+
+
+def lost(room, student):
+    return [name for name, score in room.all[student].scores.items() if score != 2]
+
+
+def page(room, student):
+    return (room.root / "feedback" / student / "toy/toy.html").read_text()
+
+
+@pytest.mark.parametrize("spy", SPIES)
+def test_nothing_hidden_reaches_feedback(room, spy):
+    assert room.all[spy].scores["check_shift"] == 0
+    shown = page(room, spy) + room.graded(spy)
+    assert "0 None [" in shown  # what it saw of the visible test is there
+    assert "13579" not in shown and "99999" not in shown
+
+
+def test_the_advice_is_the_source_s_message_with_no_value_in_it(room):
+    assert room.all["wrong shift"].marks["check_shift"].advice == "Expected …: add the offset."
+
+
+def test_an_error_in_a_visible_test_is_shown_in_full(room):
+    mark = room.all["raises visibly"].marks["check_shift"]
+    assert (mark.reason, mark.advice) == (
+        "It raised TypeError.",
+        "The line is in shift: `return x['a key']`",
+    )
+    assert "object is not subscriptable" in page(room, "raises visibly")
+
+
+def test_one_mistake_costs_once(room):
+    assert lost(room, "wrong shift") == ["check_shift"]
+    assert room.all["wrong shift"].marks["check_twice"].stand_ins
+
+
+def test_the_instructor_s_code_cannot_be_used_to_get_out(room):
+    assert lost(room, "misuses a stand-in") == ["check_load", "check_shout"]
+    assert room.all["escapes by eval"].scores["check_formula"] == 0
+    assert room.all["escapes only outside"].scores["check_formula"] is None
+    assert not (room.root / "escaped").exists()
+
+
+def test_two_exercises_with_one_name_do_not_answer_each_other(room):
+    assert lost(room, "first way blank") == lost(room, "first way wrong") == ["first_way"]
+    assert lost(room, "both ways wrong") == ["first_way", "second_way"]
+
+
+@pytest.mark.parametrize(
+    "student", ["own module", "own data", "edits a cell", "edits a cell with no id"]
+)
+def test_what_nbgrader_lets_a_student_change_counts_and_the_source_s_files_win(room, student):
+    assert lost(room, student) == []
+
+
+def test_a_change_to_a_student_s_module_makes_their_grade_stale(room):
+    room.hand_in("own module", b"twice = abs", "mine.py")
+    assert room.grade().graded == 1
+    assert room.results()["own module"].scores["check_twice"] == 0
+
+
+def test_the_lab_s_libraries_are_imported_before_a_student_s_code_starts(new_room):
+    room = new_room()
+    probe = cell(
+        "import sys\nprint([name in sys.modules for name in ('pandas', 'cvxpy')])", "probe"
+    )
+    room.write_source([probe, cell("import pandas"), *CELLS[2:4]])
+    release(room.course, "toy")
+    room.hand_in("kim", room.solved())
+    room.grade()
+    assert find(json.loads(room.graded("kim")), "probe")["outputs"][0]["text"] == "[True, False]\n"
