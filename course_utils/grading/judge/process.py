@@ -78,6 +78,8 @@ class Process(Channel):
         self._server = forkserver(job.lab)
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
+        for end in self._socket, theirs:  # so that a data set crosses in one piece
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, MB)
         with theirs, suppress(ConnectionError):
             socket.send_fds(self._server, [bytes(4)], [theirs.fileno()])
         if not (pid := self._server.recv(4)):
@@ -126,10 +128,10 @@ class Process(Channel):
         finally:
             self.seconds = self._used()
 
-    def call(self, handle: int | str, /, *arguments: Any, **keywords: Any) -> Any:
+    def exchange(self, handle: int | str, arguments: tuple, keywords: dict) -> tuple[Any, dict]:
         """As for any channel, but an error that means a limit was hit becomes `Stopped`."""
         try:
-            return super().call(handle, *arguments, **keywords)
+            return super().exchange(handle, arguments, keywords)
         except MemoryError:  # its own, or the judge's on what it sent
             raise Stopped(f"It went past the memory limit of {self.limits.memory_mb} MB.") from None
         except OSError as error:
@@ -157,11 +159,11 @@ class Process(Channel):
             self._wait([self._socket], [])
             piece = b""
             with suppress(ConnectionError):
-                piece = self._socket.recv(MB // 16)
+                piece = self._socket.recv(max(MB // 16, size - len(self._unread)))
             if not piece:
                 raise Stopped("It ended the Python process.")
             self._unread += piece
-        data = bytes(self._unread[:size])
+        data = bytes(memoryview(self._unread)[:size])
         del self._unread[:size]
         return data
 

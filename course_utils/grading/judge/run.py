@@ -99,11 +99,13 @@ class _Runs:
             return
         replay = Replay(self.session, self.steps, self.stops, texts, retry=True)
         for test in failed:
-            charged = self._stand_ins(test)
-            # A plain test may be the only one to catch an earlier answer, so that is not replaced.
+            first, charged = marks[test], self._stand_ins(test)
+            # Answers that lost nothing are replaced too, in case their own checks missed something.
+            # Not for a plain test, which may be their only check; nor if the mistake has a name.
             is_plain = test in self.notebook.plain_tests
-            earlier = charged if is_plain else self.notebook.stand_ins_for(test)
-            first, second = marks[test], self._attempt(replay, test, earlier, examine)
+            is_explained = is_plain or first.mistake not in ("", *Outcome)
+            earlier = charged if is_explained else self.notebook.stand_ins_for(test)
+            second = self._attempt(replay, test, earlier, examine)
             if second.mistake == Outcome.RAISED and earlier != charged:
                 # The student's right functions may take arguments that the model's do not.
                 second = max(second, self._attempt(replay, test, charged, examine), key=_worth)

@@ -40,13 +40,18 @@ class Channel:
 
     def call(self, handle: int | str, /, *arguments: Any, **keywords: Any) -> Any:
         """Call a function that the other side has granted. A malformed reply raises `Stopped`."""
+        result, changed = self.exchange(handle, arguments, keywords)
+        for key, old in [*enumerate(arguments), *keywords.items()]:
+            if key in changed:
+                _overwrite(old, changed[key])
+        return result
+
+    def exchange(self, handle: int | str, arguments: tuple, keywords: dict) -> tuple[Any, dict]:
+        """Make a call. Returns its result, and the arguments that it changed by place or name."""
         self.write(self._pack(("call", handle, arguments, keywords)))
         match self.serve():
             case ("return", result, dict(changed)):
-                for key, old in [*enumerate(arguments), *keywords.items()]:
-                    if key in changed:
-                        _overwrite(old, changed[key])
-                return result
+                return result, changed
             case ("raise", str(base), str(name), str(message), number, line):
                 raise _rebuild(base, name[:100], message[:1000], number, line)
         raise Stopped("It sent the grader a malformed reply.")
@@ -71,6 +76,10 @@ class Channel:
         try:
             if handle not in self.granted:
                 raise PermissionError("this function belongs to another question")
+            if isinstance(far := self.granted[handle], Proxy):  # we only pass it on
+                return self._pack(
+                    ("return", *far.channel.exchange(far.handle, arguments, keywords))
+                )
             given: dict[int | str, Any] = dict([*enumerate(arguments), *keywords.items()])
             before = {key: self._state(value) for key, value in given.items()}
             result = self.granted[handle](*arguments, **keywords)

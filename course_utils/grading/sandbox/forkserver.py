@@ -127,6 +127,8 @@ def _rehearse(modules: list[str]) -> None:
         plt.legend()
         picture(plt.gcf())
         plt.close("all")
+    with suppress(Exception):  # it finds libc by running a program
+        sys.modules["py_landlock"].get_abi_version()
     if cp := sys.modules.get("cvxpy"):
         with suppress(Exception):
             cp.Problem(cp.Minimize(cp.sum_squares(cp.Variable(2)))).solve()
