@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path, PurePath
+from typing import Any
 
 from dateutil import parser, tz
 
@@ -107,7 +108,12 @@ class Submission:
             raise ValueError("write the year first, as in 2027-03-01 17:00")
         # nbgrader reads "+0200" as 200 seconds, and dateutil "UTC+2" as two hours behind.
         try:
-            time = parser.parse(re.sub(r"(UTC|GMT)(?=[+-])", "", text), tzinfos=_zone)
+            if named := re.fullmatch(
+                r"(.+) ([A-Za-z]+/\S+)", text
+            ):  # as `Exchange.timezone` allows
+                time = parser.parse(named[1]).replace(tzinfo=_zone(named[2], None))
+            else:
+                time = parser.parse(re.sub(r"(UTC|GMT)(?=[+-])", "", text), tzinfos=_zone)
             return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
         except OverflowError as error:
             raise ValueError(error) from None
@@ -120,7 +126,7 @@ def _read(paths: dict[str, Path]) -> dict[str, bytes]:
         raise Unreadable(f"It cannot be opened: {error.strerror}.") from None
 
 
-def _zone(name: str | None, offset: int | None) -> object:
+def _zone(name: str | None, offset: int | None) -> Any:
     if offset is not None or name is None:
         return offset
     if not (zone := tz.gettz(name)):

@@ -15,6 +15,7 @@ from course_utils.grading.notebook.read import SubmittedCell, Unreadable
 from course_utils.grading.notebook.statements import bound_names, statements
 
 ALIKE = 90  # percent: prose this close to ours is ours, from another release or another editor
+EDITED = 40  # percent: code this close to an absent cell, and in its place, is that cell
 MAX_PROSE = 200_000
 
 
@@ -113,7 +114,7 @@ def _sort(
     order = [slot for _, slot in known]
     runs = SequenceMatcher(None, order, range(len(notebook.cells)), False).get_matching_blocks()
     in_order = {known[run.a + i][0] for run in runs for i in range(run.size)}
-    if moved := [notebook.cells[slot].id for handed, slot in known if handed not in in_order]:
+    if moved := [notebook.cells[slot].label for handed, slot in known if handed not in in_order]:
         notes.append(f"Moved or copied: {_some(moved)}.")
 
     written = [handed for handed, slot in slots.items() if _is_written(notebook, handed, slot)]
@@ -129,10 +130,12 @@ def _sort(
             continue
         if slot is not None and answers.get(slot) is handed:
             answers[slot] = _as_answer(notebook.cells[slot], handed, notes)
+        elif slot is None and (edited := _edited(notebook, handed, after, set(order))) is not None:
+            answers[edited], after = handed, edited
         elif slot is None or _is_theirs(notebook.cells[slot]):
-            added[handed] = _past_absent(notebook, after, order) if handed.is_code else after
+            added[handed] = after
         else:
-            notes.append(f"{notebook.cells[slot].id} was edited; the source's version was used.")
+            notes.append(f"Edited, and replaced by the source's: {notebook.cells[slot].label}.")
             if own := _typed_into(notebook.cells[slot], handed):
                 above_test = notebook.cells[slot].role == "test" and handed in in_order
                 added[own] = after - 1 if above_test else after
@@ -156,13 +159,16 @@ def _is_written(notebook: Notebook, handed: SubmittedCell, slot: int | None) -> 
     return bool(handed.text.strip()) and not released
 
 
-def _past_absent(notebook: Notebook, after: int, present: list[int]) -> int:
-    """An editable cell with no id looks absent once edited. The student's version must run last."""
+def _edited(notebook: Notebook, handed: SubmittedCell, after: int, taken: set[int]) -> int | None:
+    """The editable cell that this one was: once edited, a cell with no id looks absent."""
+    absent = {}
     for slot in range(after + 1, len(notebook.cells)):
-        if slot in present or not notebook.cells[slot].is_editable:
+        if slot in taken:
             break
-        after = slot
-    return after
+        if handed.is_code and notebook.cells[slot].is_editable:
+            absent[slot] = notebook.cells[slot].text
+    found = process.extractOne(handed.text, absent, scorer=fuzz.ratio, score_cutoff=EDITED)
+    return found[2] if found else None
 
 
 def _typed_into(cell: Cell, handed: SubmittedCell) -> SubmittedCell | None:
