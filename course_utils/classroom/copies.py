@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -41,12 +42,18 @@ def cells(course: Course, lab: Lab, student: str, notebook: Notebook) -> list[di
 def read_stock(course: Course, lab: Lab, student: str) -> dict[str, GradedNotebook]:
     """The answers in the copies that stock nbgrader has left, by notebook."""
     found = {}
+    copy = replace(
+        course.submission(lab, student), folder=course.folder("autograded", lab.name, student)
+    )
     for notebook in lab.notebooks:
         with suppress(OSError, Unreadable):
+            files = copy.read_others()
             content = _file(course, lab, student, notebook).read_bytes()
             steps = repair(notebook, read_cells(content), lab.name).steps
             if "course" not in json.loads(content).get("metadata", {}):  # ours have prose as HTML
-                found[notebook.name] = GradedNotebook(answers=answers.digests(notebook, steps))
+                found[notebook.name] = GradedNotebook(
+                    answers=answers.digests(notebook, steps, files)
+                )
     return found
 
 

@@ -11,7 +11,7 @@ from course_utils.grading.notebook.lab import Cell, Lab
 
 TAG_IT = "If that is meant, give the cell the tag `intended`."
 TELLING = 12  # a shorter line, spaces aside, gives nothing away
-STANDARD_MARKERS = r"(BEGIN|END)[\W_]*(SOLUTION|HIDDEN|MARK[\W_]*SCHEME)"
+STANDARD_MARKERS = r"(BEGIN|END)[\W_]*(SOLUTION|(?-i:HIDDEN)|HIDDEN[\W_]*TEST|MARK[\W_]*SCHEME)"
 
 
 @dataclass(frozen=True)

@@ -22,10 +22,13 @@ from course_utils.classroom.names import require_findable
 from course_utils.errors import CourseError
 from course_utils.grading.notebook.lab import Cell, Lab, Notebook, Place
 from course_utils.grading.notebook.read import attachments
-from course_utils.grading.notebook.statements import statements
+from course_utils.grading.notebook.statements import canonical
 
 PYTHON = {"name": "python3", "display_name": "Python 3", "language": "python"}
 MADE_UP_ID = "auto-"  # starts the id of a cell that the source gives none
+FOR_PEOPLE = {".md", ".rst", ".pdf", ".html", ".docx", ".png", ".jpg", ".jpeg", ".gif", ".svg"}
+# By these, code may read a file that it never names.
+LISTING = r"\b(r?glob|listdir|iterdir|scandir|walk)\("
 STRIPPING = (stock.ClearSolutions, stock.ClearHiddenTests, stock.ClearMarkScheme)
 DONE_ELSEWHERE = (stock.InstantiateTests, stock.SaveCells, stock.CheckCellMetadata)
 
@@ -110,10 +113,12 @@ def _strip(
 def _naming_the_cell(stage: Any, nb: NotebookNode, resources: dict) -> tuple[NotebookNode, dict]:
     """Run a stage. nbgrader's errors do not say where, so each cell is then tried alone."""
     stage.log.disabled, was_disabled = True, stage.log.disabled
+    texts = [cell.source for cell in nb.cells]
     try:
         return stage(nb, resources)
     except RuntimeError:
-        for cell in nb.cells:
+        for cell, text in zip(nb.cells, texts, strict=True):
+            cell.source = text
             try:
                 stage(from_dict({"cells": [cell], "metadata": nb.metadata}), resources)
             except RuntimeError as error:
@@ -156,9 +161,21 @@ def _what_grades(
         for cell in notebook.code("given", "answer", "test"):
             yield cell.role, cell.role != "given" and cell.id, cell.is_editable, cell.is_intended
             for text in cell.source, cell.text:
-                yield [statement.canonical for statement in statements(text)]
+                yield canonical(text)
                 if lines := re.findall(f".*{re.escape(autotest.autotest_delimiter)}.*", text):
                     yield lines, templates.exists() and templates.read_bytes()
+    cells = (cell for notebook in notebooks for cell in notebook.code("given", "answer", "test"))
+    scripts = {n: data.decode(errors="replace") for n, data in files.items() if n.endswith(".py")}
+    code = "\n".join(map(canonical, [*scripts.values(), *(cell.source for cell in cells)]))
     for name, content in files.items():
-        if not name.upper().startswith("README"):
+        if name in scripts:
+            yield name, canonical(scripts[name])
+        elif _may_be_data(Path(name), code):
             yield name, hashlib.sha256(content).hexdigest()
+
+
+def _may_be_data(path: Path, code: str) -> bool:
+    """A handout, a picture or a hidden file is data only if the code shows signs of reading it."""
+    if not (path.suffix.lower() in FOR_PEOPLE or path.name.startswith((".", "README"))):
+        return True
+    return bool(re.search(rf"{re.escape(path.suffix or path.name)}\b|{LISTING}", code))

@@ -94,11 +94,24 @@ def test_a_module_is_collected_with_the_notebook_that_needs_it(room):
     assert (result.score, result.handed_in) == (2, None)
 
 
-def test_a_notebook_can_be_dropped_after_work_has_come_in(room):
+def test_marks_wait_for_a_dropped_notebook_and_follow_a_renamed_one(room):
+    def scores_after(old, new):
+        (room.root / old).rename(room.root / new)
+        release(room.course, "ps1")
+        room.grade()
+        return room.results()["kim"].scores
+
     room.hand_in("kim", room.a, "Part A.ipynb")
     room.grade()
-    assert len(room.results()["kim"].scores) == 2
-    (room.root / "source/ps1/part_b.ipynb").unlink()
-    release(room.course, "ps1")
+    room.mark("kim", 1.5, question="check_f", notebook="part_b")
+    assert scores_after("source/ps1/part_b.ipynb", "aside") == {"check_f": 2}
+    assert scores_after("aside", "source/ps1/part_b.ipynb")["part_b/check_f"] == 1.5
+    renamed = scores_after("source/ps1/part_b.ipynb", "source/ps1/two.ipynb")
+    assert renamed == {"Part A/check_f": 2, "two/check_f": 1.5}
+
+
+def test_a_scratch_notebook_is_not_taken_for_the_missing_one(room):
+    room.hand_in("kim", room.a, "Part A.ipynb")
+    room.hand_in("kim", notebook([cell("1 + 1")]), "Untitled.ipynb")
     room.grade()
-    assert room.results()["kim"].scores == {"check_f": 2}
+    assert room.results()["kim"].score == 2

@@ -18,6 +18,10 @@ c.IncludeHeaderFooter.header = "source/header.ipynb"
 c.IncludeHeaderFooter.footer = "source/footer.ipynb"
 c.ClearHiddenTests.begin_test_delimeter = "SECRET STARTS"
 c.ClearHiddenTests.end_test_delimeter = "SECRET ENDS"
+
+import os, tempfile  # kernels that start at once would race for a free port
+c.KernelManager.transport = "ipc"
+c.KernelManager.ip = f"{tempfile.gettempdir()}/kernel-{os.getpid()}"
 """
 STUDENTS = "model", "blank", "wrong"
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
@@ -50,7 +54,9 @@ def hand_in(root, student, why="I think so."):
     shutil.copytree(root / "release/ps 1", folder, dirs_exist_ok=True)
     for name, trait in TRAITS.items() if student != "blank" else ():
         work = json.loads((folder / f"{name}.ipynb").read_text())
-        find(work, "q")["source"] = getattr(trait, student)
+        find(work, "q")["source"] = (
+            trait.wrong if student == "wrong" else trait.right or trait.model
+        )
         if name == MARKED:
             find(work, "why")["source"] = why
         (folder / f"{name}.ipynb").write_text(json.dumps(work))

@@ -12,6 +12,7 @@ class Trait(NamedTuple):
     test: str | list[str]
     wrong: str
     given: str | list[str] = ""
+    right: str = ""  # what the best student writes, if not the model answer
 
 
 NUMPY = "import numpy as np"
@@ -65,7 +66,8 @@ TRAITS = {
     ),
     "estimator and sparse matrix": Trait(
         "def fit(y):\n    return Line(fit_intercept=False).fit(eye(2).toarray(), y), eye(2)",
-        "model, matrix = fit([3, 5])\nassert matrix.nnz == 2 and round(model.coef_[1]) == 5",
+        "model, matrix = fit([3, 5])\nassert matrix.nnz == 2 and round(model.coef_[1]) == 5\n"
+        "from sklearn.cluster import KMeans\nKMeans(2).fit(matrix)",
         "def fit(y):\n    return Line().fit(eye(2).toarray(), y), eye(2)",
         "from scipy.sparse import eye\nfrom sklearn.linear_model import LinearRegression as Line",
     ),
@@ -110,6 +112,27 @@ TRAITS = {
         "def save(name):\n    with open(name, 'w') as file:\n        file.write('kept')",
         "save('out.txt')\nassert open('out.txt').read() == 'kept'",
         "def save(name):\n    open(name, 'w').close()",
+    ),
+    "file work": Trait(
+        "def count(name):\n    return sqlite3.connect(name).execute('select 2').fetchone()[0]",
+        "sqlite3.connect('a.db').execute('create table t (n)')\nos.makedirs('d', exist_ok=True)\n"
+        "shutil.copy2('a.db', 'b.db')\nos.rename('b.db', 'd/b.db')\nos.remove('a.db')\n"
+        "assert count('d/b.db') == 2",
+        "def count(name):\n    return 0",
+        "import os, shutil, sqlite3",
+    ),
+    "collections": Trait(
+        "def top(counts, point):\n    return max(counts, key=counts.get) * point[0]",
+        "from collections import Counter, namedtuple\n"
+        "assert top(Counter('abb'), namedtuple('P', 'x y')(2, 0)) == 'bb'",
+        "def top(counts, point):\n    return ''",
+        right="def top(counts, point):\n    return counts.most_common(1)[0][0] * point.x",
+    ),
+    "given set by the answer": Trait(
+        "def interest(x):\n    return x * RATE",
+        "assert interest(4) == 1",
+        "RATE = 25\ndef interest(x):\n    return x * RATE",
+        "RATE = 0.25",
     ),
     "module beside": Trait(SQUARE, "from helpers.verify import verify\nverify(sq)", DOUBLE),
     "underscore and Out": Trait("6 * 7", "assert _ == 42 == Out[len(In) - 2]", "6 * 9", "1 + 1"),

@@ -42,9 +42,12 @@ class Stage(Exporter):
         super().__init__(**options)
         self.course, self.file_extension = Course(self.config), self.suffix
         self.folders: dict[str, dict[str, str]] = {}  # the command's input, by lab and by student
-        for folder, notebooks in self.parent.assignments.items():
+        for folder, notebooks in list(self.parent.assignments.items()):
             about = self.parent.init_single_notebook_resources(notebooks[0])["nbgrader"]
-            self.folders.setdefault(about["assignment"], {})[about["student"]] = folder
+            if about["student"] in self.course.excluded:  # nbgrader misses "a, b" for its space
+                del self.parent.assignments[folder]
+            else:
+                self.folders.setdefault(about["assignment"], {})[about["student"]] = folder
         with _stopping():
             self.labs = {name: self.begin(name) for name in self.folders}
 

@@ -42,12 +42,13 @@ def in_force(history: list[HandMark], answer: str, points: float) -> HandMark:
     """
     own = [mark for mark in history if mark.answer == answer]
     alike = [mark for mark in own if bool(mark.out_of) == bool(points)]
-    if alike:
-        mark = alike[-1]
-        if mark.score is None or mark.out_of == points:
-            return mark
-        return replace(mark, score=mark.score * points / mark.out_of, out_of=points)
-    return own[-1] if own and points else HandMark(answer, out_of=points)
+    mark = alike[-1] if alike else HandMark(answer, out_of=points)
+    if mark.score is not None and mark.out_of != points:
+        mark = replace(mark, score=mark.score * points / mark.out_of, out_of=points)
+    if points and own and not own[-1].out_of:  # what was said meanwhile is added
+        since = {name: getattr(own[-1], name) for name in ("score", "extra_credit", "comment")}
+        mark = replace(mark, **{name: part for name, part in since.items() if part is not None})
+    return mark
 
 
 def set_aside(history: list[HandMark], answer: str) -> HandMark | None:

@@ -9,8 +9,14 @@ from nbgrader.utils import compute_checksum, is_locked
 from sqlalchemy import Connection, delete, select
 from sqlalchemy.orm import Session
 
-from course_utils.classroom.gradebook.boxes import COMMENT, GRADE, SUBMITTED
+from course_utils.classroom.gradebook.boxes import ASSIGNMENT, COMMENT, GRADE, NOTEBOOK, SUBMITTED
 from course_utils.grading.notebook.lab import Lab, Notebook
+
+
+def released(db: Connection, lab: str) -> set[str]:
+    """The names of the lab's notebooks, as the gradebook has them."""
+    query = select(NOTEBOOK.c.name).join(ASSIGNMENT).where(ASSIGNMENT.c.name == lab)
+    return set(db.scalars(query))
 
 
 def sync(db: Connection, lab: Lab) -> None:

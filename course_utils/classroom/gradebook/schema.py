@@ -30,7 +30,7 @@ def _name(column: str, key: bool = False) -> Column:
 
 version = Table("course_version", OURS, Column("version", Integer, nullable=False))
 
-# Each of these two only grows. `grades.Grade` and `hand_marks.HandMark` explain the columns.
+# No row of these two is ever deleted. `grades.Grade` and `hand_marks.HandMark` explain the columns.
 grade = Table(
     "course_grade",
     OURS,

@@ -107,14 +107,18 @@ def _judge_currency(
     grade, handed_in = entry.grade, work.folder.is_dir()
     if not (handed_in or entry.boxes):
         return
-    if grade.source != lab.digest or (handed_in and grade.work != work.digest):
+    # nbgrader's `db … remove` deletes a student's boxes, and their extension with them.
+    has_boxes = bool(grade.cause) or entry.boxes.keys() >= set(lab.places.values())
+    if grade.source != lab.digest or (handed_in and grade.work != work.digest) or not has_boxes:
         standing.status, standing.is_due = "needs_marking", handed_in
-        standing.attention.append(f"Not graded as it now stands: run `course grade {lab.name}`.")
+        first = "" if handed_in else "put their work back in submitted/, and "
+        standing.attention.append(
+            f"Not graded as it now stands: {first}run `course grade {lab.name}`."
+        )
         return
     standing.grade = grade
     standing.has_copies = copies.are_of(course, lab, standing.student, grade.stamp)
-    can_be_marked = standing.has_copies and entry.boxes.keys() >= set(lab.places.values())
-    is_whole = bool(grade.cause) or can_be_marked
+    is_whole = bool(grade.cause) or standing.has_copies
     standing.is_due = handed_in and not (is_whole and grade.grader == course.grader_digest(lab))
     if grade.cause:
         standing.status = "unreadable"

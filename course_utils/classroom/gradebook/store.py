@@ -29,12 +29,19 @@ from course_utils.grading.job import Graded
 from course_utils.grading.notebook.lab import Lab, Place
 
 
-def prepare(course: Course, lab: Lab) -> list[str]:
+def prepare(course: Course, lab: Lab, releasing: bool = False) -> list[str]:
     """Take in the formgrader's marks, then have the gradebook's questions follow the source.
 
-    Call it before grading. It returns what a TA should know.
+    Call it before grading. It returns what a TA should know. Only a release can add a notebook:
+    a draft in the source folder would otherwise score 0 for everyone.
     """
     with open_lab(course, lab.name, write=True) as db:
+        released = questions.released(db, lab.name)
+        if (new := [nb.file for nb in lab.notebooks if nb.name not in released]) and not releasing:
+            raise CourseError(
+                f"{', '.join(new)} has not been released with {lab.name}: move it out of the "
+                f"source folder, or run `nbgrader generate_assignment {lab.name}`."
+            )
         entries = ledger.read(db, lab.name, lock=True)
         for student, entry in entries.items():
             if entry.grade == Grade() and entry.typed():
@@ -43,7 +50,7 @@ def prepare(course: Course, lab: Lab) -> list[str]:
                 grades.add(db, lab.name, student, entry.grade)
             ledger.record(db, lab.name, student, entry, entry.typed())
         notices = _reweighted(lab, entries)
-        _follow_renamed_notebooks(db, lab, entries)
+        _follow_renamed_notebooks(db, lab, released, entries)
         questions.sync(db, lab)
         for entry in ledger.read(db, lab.name, lock=True).values():
             ledger.mirror(db, entry)
@@ -130,13 +137,15 @@ def _reweighted(lab: Lab, entries: dict[str, Entry]) -> list[str]:
     return notices
 
 
-def _follow_renamed_notebooks(db: Connection, lab: Lab, entries: dict[str, Entry]) -> None:
-    """Marks in a notebook that is gone move, if just one unmarked cell has their id."""
-    marked = {
-        place for entry in entries.values() for place, marks in entry.history.items() if marks
-    }
-    names = {notebook.name for notebook in lab.notebooks}
-    for old in (place for place in marked if place.notebook not in names):
-        found = [new for new in lab.places.values() if new.cell == old.cell and new not in marked]
-        if len(found) == 1:
+def _follow_renamed_notebooks(
+    db: Connection, lab: Lab, released: set[str], entries: dict[str, Entry]
+) -> None:
+    """Marks in a notebook that goes move to a notebook that comes, if just one has their cell."""
+    marked = {place for entry in entries.values() for place, had in entry.history.items() if had}
+    gone = released - {notebook.name for notebook in lab.notebooks}
+    fresh = [
+        new for new in lab.places.values() if new.notebook not in released and new not in marked
+    ]
+    for old in (place for place in marked if place.notebook in gone):
+        if len(found := [new for new in fresh if new.cell == old.cell]) == 1:
             hand_marks.move(db, lab.name, old, found[0])

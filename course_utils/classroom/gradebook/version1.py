@@ -63,13 +63,18 @@ def take_in(db: Connection, records: list[Record]) -> None:
     entries = {lab: ledger.read(db, lab, lock=True) for lab in {record.lab for record in records}}
     for record in records:
         entry, grade = entries[record.lab][record.student], record.grade
-        # They differ if the gradebook was restored from a backup. Then neither can be trusted.
         if not grade.cause and not _agree(grade, entry):
+            # For a grade that was current, only a restored gradebook explains that, and then its
+            # marks are on unknown answers. For any other, a release may have changed the points.
             unknown = {name: replace(nb, answers={}) for name, nb in grade.notebooks.items()}
             grade = Grade(notebooks=unknown if grade.source else grade.notebooks)
         entry.grade = grade
-        grades.add(db, record.lab, record.student, grade)
         in_force = entry.typed()
+        # A restored gradebook also shows as a mark that the record says was set aside.
+        aside = [(place, mark.given) for place, mark in record.set_aside]
+        if any((place, mark.given) in aside for place, mark in in_force):
+            grade = replace(grade, unverified=True)
+        grades.add(db, record.lab, record.student, grade)
         ledger.record(db, record.lab, record.student, entry, [*record.set_aside, *in_force])
         ledger.mirror(db, entry)
 
@@ -113,7 +118,7 @@ def _record(
             or Submission(student, work.folder).digest == data["submission"]
         ):
             steps = [] if data["cause"] else _steps(course, lab, work)
-            new = answers.digests(lab.notebooks[0], steps)
+            new = answers.digests(lab.notebooks[0], steps, work.read_others())
             renamed = {(cell, digests[cell]): new[cell] for cell in new.keys() & digests.keys()}
             grade = replace(grade, work=work.digest)
     if same_lab:

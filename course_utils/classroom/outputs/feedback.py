@@ -42,9 +42,10 @@ def write_feedback(course: Course, lab: Lab, standing: Standing) -> list[Path]:
 
 def pack_for_lms(course: Course, lab: Lab, standings: list[Standing], archive: Path) -> int:
     """Zip one page for each finished student, named as their LMS expects. Returns how many."""
-    final = (s for s in standings if s.status in ("graded", "unreadable"))
-    ready = [standing for standing in final if standing.receipt.reply and _is_ready(standing)]
-    archive.unlink(missing_ok=True)
+    final = [s for s in standings if s.receipt.reply and s.status in ("graded", "unreadable")]
+    ready = list(filter(_is_ready, final))
+    if not final:
+        archive.unlink(missing_ok=True)
     if ready:
         content = BytesIO()
         with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:

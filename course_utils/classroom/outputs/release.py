@@ -45,7 +45,7 @@ def record(course: Course, release: Release) -> list[str]:
     with course.lock(release.lab.name):
         autotests.keep_tests(course, release.lab)
         vetting.keep_vetting(course, release.lab, release.vetting)
-        return store.prepare(course, release.lab)
+        return store.prepare(course, release.lab, releasing=True)
 
 
 def student_files(release: Release) -> dict[str, bytes]:

@@ -34,7 +34,7 @@ def grade(job: Job) -> Graded:
         marks = _marks(job, notebook, work.steps, result) if file else _not_handed_in(notebook)
         stops = list(result.limits_hit.items())[:MAX_STOPS]
         notes = work.notes + [f"{_name(step)} was stopped. {reason}" for step, reason in stops]
-        digests = answers.digests(notebook, work.steps)
+        digests = answers.digests(notebook, work.steps, job.files)
         graded.notebooks[notebook.name] = GradedNotebook(file, marks, digests, notes)
 
         remarks = {step: f"Stopped. {reason}" for step, reason in result.limits_hit.items()}

@@ -1,19 +1,18 @@
 """What a plain test's ending earns, and what a student may be told of it.
 
 A student's code sees the hidden tests that it runs with, and can put them in any error. So nothing
-that such a process says is repeated: it only selects among words of the source's and the student's.
+that such a process says is repeated: it only selects among the source's own messages.
 """
 
 import ast
 import math
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from course_utils.grading.job import Mark
 from course_utils.grading.notebook.lab import Cell, Notebook
 from course_utils.grading.notebook.statements import statements, words
-from course_utils.labkit.core.lines import Line, Raised
+from course_utils.labkit.core.lines import Raised
 from course_utils.labkit.core.verdict import Outcome
 
 BLANK = "…"  # in a message, where the test would put a value
@@ -37,35 +36,24 @@ def success(value: object, test: Cell) -> Mark:
     return Mark(fraction, "It did not pass every test.", mistake=Outcome.FAILED_A_TEST)
 
 
-def failure(error: Exception, notebook: Notebook, test: Cell, work: str) -> Mark:
-    """The mark of a test that raised. `work` is all the code that the student wrote."""
+def failure(error: Exception, notebook: Notebook, test: Cell) -> Mark:
+    """The mark of a test that raised. It names only the built-in kind of the error."""
     if isinstance(error, NotImplementedError):
         return Mark(0.0, "Not started.", mistake=Outcome.NOT_STARTED)
     kind = next(k for k in type(error).__mro__ if k.__module__ == "builtins").__name__
-    if line := _own_line(error, work):
-        return Mark(0.0, f"It raised {kind}.", str(line), Outcome.RAISED)
+    line = error.line if isinstance(error, Raised) else None
+    ours = notebook.code("given", "test")
+    if line and not any(line.text in cell.source for cell in ours):
+        return Mark(0.0, f"Your code raised {kind}.", mistake=Outcome.RAISED)
+    asked = {name for cell in notebook.answers_of(test) for name in cell.defines}
     missing = isinstance(error, NameError) and re.match(r"name '(\w+)' is not", str(error))
-    if missing and missing[1] in _public_words(notebook):
+    if missing and missing[1] in asked and any(missing[1] in words(c.text) for c in notebook.cells):
         return Mark(0.0, f"`{missing[1]}` is not defined.", mistake=Outcome.NOT_STARTED)
     advice = _advice(str(error), notebook, test)
     if advice or isinstance(error, AssertionError):
         return Mark(0.0, "It failed a test.", advice, Outcome.FAILED_A_TEST)
     reason = f"The test could not use its result ({kind})."
     return Mark(0.0, reason, "Check its type and shape.", Outcome.WRONG_SHAPE)
-
-
-def _own_line(error: Exception, work: str) -> Line | None:
-    """The line that raised, if the student did write it."""
-    line = error.line if isinstance(error, Raised) else None
-    if not (line and line.text and line.text in map(str.strip, work.splitlines())):
-        return None
-    is_theirs = line.function in re.findall(r"def +(\w+)", work)
-    return line if is_theirs else Line("your code", line.text)
-
-
-@lru_cache(maxsize=16)
-def _public_words(notebook: Notebook) -> set[str]:
-    return {word for cell in notebook.cells for word in words(cell.text)}
 
 
 def _advice(said: str, notebook: Notebook, test: Cell) -> str:
@@ -87,8 +75,8 @@ def _messages(node: ast.AST) -> Iterator[ast.expr]:
     match node:
         case ast.Assert(msg=ast.expr() as message) | ast.Raise(exc=ast.Call(args=[message])):
             yield message
-        case ast.keyword(arg="msg" | "err_msg", value=message):
-            yield message
+        case ast.Call(function, _, keywords) if "assert" in ast.unparse(function).lower():
+            yield from (word.value for word in keywords if word.arg in ("msg", "err_msg"))
 
 
 def _wording(message: ast.expr) -> str:

@@ -47,6 +47,7 @@ def _start_forkserver(*modules: str) -> socket.socket:
     ours, theirs = socket.socketpair()
     environment = {k: v for k, v in os.environ.items() if k in INHERITED or "_NUM_THREADS" in k}
     environment |= {"PYTHONHASHSEED": "0", "PYTHONBREAKPOINT": "0", "MPLBACKEND": "agg"}
+    environment |= {"USER": "student", "JOBLIB_MULTIPROCESSING": "0"}  # `n_jobs` then means one
     command = [sys.executable, "-P", "-m", "course_utils.grading.sandbox.forkserver"]
     with theirs:
         subprocess.Popen(

@@ -4,6 +4,7 @@ A run leaves out some test cells and slow given cells, and students run their ce
 """
 
 import builtins
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from course_utils.grading.notebook.lab import Cell
@@ -23,14 +24,12 @@ def program(steps: list[Step], tests: Mapping[Cell, str], any_order: bool) -> Pr
     asked for replaces the answer's.
     """
     code = [step for step in steps if step.is_code]
-    own = [(step, s) for step in code if step.work and any_order for s in statements(step.text)]
-    spare = {name: statement for _, statement in reversed(own) for name in statement.binds}
-    latest = {
-        name: statement
-        for step, statement in own
-        for name in statement.binds
-        if statement.is_function and not (step.cell and name in step.cell.defines)
-    }
+    own = [s for step in code if step.work and any_order for s in statements(step.text)]
+    spare = {name: statement for statement in reversed(own) for name in statement.binds}
+    # A name that two cells of the source set has two meanings, and no last word.
+    times_set = Counter(name for step in code if step.cell for name in step.cell.defines)
+    functions = (statement for statement in own if statement.is_function)
+    latest = {name: s for s in functions for name in s.binds if times_set[name] == 1}
     known: set[str] = set()
 
     def borrow(needy: tuple[Statement, ...], depth: int = 0) -> Iterator[Statement]:

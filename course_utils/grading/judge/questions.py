@@ -28,10 +28,10 @@ class _Globals(Namespace, judge.JudgedNames):
 class Judge(judge.Judge):
     """One for each notebook of a submission. The protocol has the contract of all but `run`."""
 
-    def __init__(self, session: Session, seed: str, work: str, publishing: bool = False) -> None:
+    def __init__(self, session: Session, seed: str, publishing: bool = False) -> None:
         self.seed = seed
         self.published: dict[str, Any] = {}  # the frozen self-checks, if `publishing`
-        self._session, self._work, self._publishing = session, work, publishing
+        self._session, self._publishing = session, publishing
         self._marks: list[Mark] = []
         self._globals = _Globals(session.source, "__test__")
         self._globals.judge = self
@@ -60,7 +60,7 @@ class Judge(judge.Judge):
             with _beside(self._session.job.lab.files), _silence():
                 value = self._globals.run_test(s.text for s in statements(test.source))
         except Exception as error:
-            mark = plain.failure(error, self._session.notebook, test, self._work)
+            mark = plain.failure(error, self._session.notebook, test)
             mark = replace(mark, fault=f"It raised {type(error).__name__}: {str(error)[:300]}")
             return next((asked for asked in self._marks if asked.fault), mark)
         if not self._marks:

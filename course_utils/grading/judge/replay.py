@@ -33,9 +33,9 @@ class Stops:
 class Replay:
     """One way of running a notebook.
 
-    Only the `tests` named run in the student process, each with the text given. With `keep_output`,
-    what each cell shows is kept. A `retry` runs the student's cells in any order, and restores the
-    given variables that an answer overwrote.
+    Only the test cells in `tests` run in the student process, and any cell there runs with the text
+    given. With `keep_output`, what each cell shows is kept. With `restored` it is a retry: the
+    student's cells run in any order, and those given variables are put back before each.
     """
 
     def __init__(
@@ -45,14 +45,15 @@ class Replay:
         stops: Stops,
         tests: Mapping[Cell, str],
         keep_output: bool = False,
-        retry: bool = False,
+        restored: set[str] | None = None,
     ) -> None:
         self.session, self.steps, self.stops, self.tests = session, steps, stops, tests
-        self.program = program(steps, tests, any_order=retry)
+        self.program = program(steps, tests, any_order=restored is not None)
         self.outputs: dict[Step, object] = {}  # as the student process sent them
         self.endings: dict[Step, object] = {}  # each step's latest: an error, or a test's value
         self.stood_in: frozenset[Cell] = frozenset()
-        self._keep_output, self._retry = keep_output, retry
+        self._keep_output, self._restored = keep_output, restored
+        self._retry = restored is not None
         self._position = 0  # the next step that the process would run
         self._scratch_seconds = 0.0
         self._deadline = session.seconds + session.job.limits.notebook_seconds
@@ -151,7 +152,9 @@ class Replay:
             running.append(code[number].text)
 
         student, job = self.session.student, self.session.job
-        author: Author = "student" if step.work else "test" if step.role == "test" else "given"
+        author: Author = (
+            "student" if step.has_new_code else "test" if step.role == "test" else "given"
+        )
         try:
             student.begin(1024 * job.limits.output_kb if show else 0, job.lab.ignored_stderr)
             self.endings[step] = student.run(text, source_of(code, text), author, starting)
@@ -160,7 +163,8 @@ class Replay:
         running.clear()
         with suppress(Raised):
             if step.role == "given" and not step.work:  # in case an answer reuses `y` or `X`
-                names = bound_names(text) & self.session.notebook.given_variables
+                given = self.session.notebook.given_variables
+                names = bound_names(text) & (given if self._restored is None else self._restored)
                 student.remember(sorted(names), self._retry)
             return student.end()
         return []

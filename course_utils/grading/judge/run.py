@@ -54,16 +54,17 @@ class _Runs:
         self.stops = Stops()
         self.result = Result(limits_hit=self.stops.reasons)
         self.place = {step.cell: index for index, step in enumerate(steps)}
-        self.work = "\n".join(step.text for step in steps if step.work and step.is_code)
         job = session.job
         seed = f"{job.lab.name}/{job.student}" if job.student else "release"
-        self.judge = Judge(session, seed, self.work, publishing=not job.student)
+        self.judge = Judge(session, seed, publishing=not job.student)
 
     def complete(self) -> Result:
         result, notebook = self.result, self.notebook
         tests, marks = notebook.plain_tests, result.marks
         whole, visible = {t: t.source for t in tests}, {t: t.text for t in tests}
-        has_hidden = any(statements(test.source) != statements(test.text) for test in tests)
+        # Without `enforce_metadata`, nbgrader lets a read-only cell hide code too.
+        whole |= {cell: cell.source for cell in notebook.code("given") if not cell.is_editable}
+        has_hidden = any(cell.source != cell.text for cell in whole)
 
         full = Replay(self.session, self.steps, self.stops, whole)
         if has_hidden:
@@ -97,7 +98,8 @@ class _Runs:
         failed = [test for test in tests if marks[test].fraction != 1 and self._may_gain(test)]
         if not failed:
             return
-        replay = Replay(self.session, self.steps, self.stops, texts, retry=True)
+        restored = self.notebook.given_variables.intersection(*map(self._restorable, failed))
+        replay = Replay(self.session, self.steps, self.stops, texts, restored=restored)
         for test in failed:
             first, charged = marks[test], self._stand_ins(test)
             # Answers that lost nothing are replaced too, in case their own checks missed something.
@@ -154,7 +156,7 @@ class _Runs:
         if isinstance(ending, Stopped):
             raise ending
         if isinstance(ending, Exception):
-            return plain.failure(ending, self.notebook, test, self.work)
+            return plain.failure(ending, self.notebook, test)
         return plain.success(ending, test)
 
     def _from_outside(self, replay: Replay, step: Step) -> Mark:
@@ -169,7 +171,7 @@ class _Runs:
                 self.session.student.pin({})
                 return plain.success(assistant.repeat(code), test)
             except Raised as error:
-                return plain.failure(error, self.notebook, test, self.work)
+                return plain.failure(error, self.notebook, test)
 
     def _charged(self) -> frozenset[Cell]:
         """The answers that have lost points so far."""
@@ -186,6 +188,12 @@ class _Runs:
         text = "\n".join([test.source, *own, *self.session.job.lab.scripts])
         return found & {above[i].cell for i in needed_by(text, [step.text for step in above])}
 
+    def _restorable(self, test: Cell) -> set[str]:
+        """The given variables. For a plain test, setting one may be the answer's very mistake."""
+        own = self.notebook.answers_of(test) if test in self.notebook.plain_tests else []
+        changed = (bound_names(self.steps[self.place[cell]].text) for cell in own)
+        return self.notebook.given_variables.difference(*changed)
+
     def _may_gain(self, test: Cell) -> bool:
         """Whether a retry could end otherwise than the first pass did."""
         index = self.place[test]
@@ -201,7 +209,7 @@ class _Runs:
         in_order, any_order = (program(self.steps, {}, order) for order in (False, True))
         return any(
             in_order.get(step) != any_order.get(step)
-            or bound_names(step.text) & self.notebook.given_variables
+            or bound_names(step.text) & self._restorable(test)
             for step in above
         )
 

@@ -1,12 +1,12 @@
 """The confined processes that one notebook is graded in: the student's, and an assistant."""
 
 import ast
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from course_utils.grading.job import Job
+from course_utils.grading.judge import trusted
 from course_utils.grading.judge.process import SET_UP_SECONDS, Process
 from course_utils.grading.notebook.lab import Cell, Notebook
 from course_utils.grading.notebook.statements import Statement, statements
@@ -25,7 +25,8 @@ class Session:
     def __init__(self, job: Job, notebook: Notebook, files: dict[str, bytes]) -> None:
         self.job, self.notebook, self._files = job, notebook, files
         self.seconds = 0.0  # used in all allowances so far
-        self.source = Source(*_names_in(notebook), self._lookup)  # for the judge's own tests
+        defined = {name for cell in notebook.code("given", "answer") for name in cell.binds}
+        self.source = Source(trusted.imports(notebook), defined, self._lookup)  # for questions
         self._student: Process | None = None
         self._assistant: Process | None = None
         self._stand_ins: dict[Cell, dict[str, Any]] = {}
@@ -99,8 +100,11 @@ class Session:
         """The assistant. Ask for it before the `allowance` in which it is called."""
         if not self._assistant:
             self._assistant, self._stand_ins = Process(self.job), {}
+            ours = trusted.imports(self.notebook)
+            if self.notebook.plain_tests:
+                ours |= trusted.fixtures(self.notebook)
             with self._assistant.allowance(SET_UP_SECONDS):
-                self._assistant.assistant.connect(*_names_in(self.notebook), self._lookup)
+                self._assistant.assistant.connect(ours, self.source.defined, self._lookup)
         return self._assistant.assistant
 
     def stand_ins(self, answer: Cell) -> dict[str, Callable[..., Any]]:
@@ -123,17 +127,6 @@ class Session:
 
     def _lookup(self, name: str) -> object:
         return self.student.lookup(name)
-
-
-def _names_in(notebook: Notebook) -> tuple[dict[str, list[str]], set[str]]:
-    """The statements that import each name, and all the names that are set outside the tests."""
-    imports, defined = defaultdict(list), set()
-    for cell in notebook.code("given", "answer"):
-        defined |= cell.binds
-        for statement in statements(cell.source):
-            for name in statement.binds if statement.is_import else ():
-                imports[name].append(statement.text)
-    return dict(imports), defined
 
 
 def _stands_alone(statement: Statement) -> bool:

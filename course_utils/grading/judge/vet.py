@@ -20,7 +20,8 @@ def vet(job: Job) -> dict[str, Vetting]:
 
 
 def _solved(cell: Cell) -> Step:
-    return Step(cell, SubmittedCell(cell.source, cell.is_code) if cell.role == "answer" else None)
+    is_theirs = cell.role == "answer" or (cell.is_editable and cell.source != cell.text)
+    return Step(cell, SubmittedCell(cell.source, cell.is_code) if is_theirs else None)
 
 
 def _vetting(notebook: Notebook, model: Result, blank: Result) -> Vetting:

@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 
 from course_utils.grading.notebook.lab import Lab, Notebook
 from course_utils.grading.notebook.read import SubmittedCell, Unreadable, read_cells
-from course_utils.grading.notebook.repair import Repaired, repair
+from course_utils.grading.notebook.repair import OtherLab, Repaired, repair
 
 
 def choose(lab: Lab, candidates: dict[str, bytes]) -> dict[str, tuple[str, Repaired]]:
@@ -17,7 +17,7 @@ def choose(lab: Lab, candidates: dict[str, bytes]) -> dict[str, tuple[str, Repai
     a file that cannot be read may be the notebook that is missing.
     """
     found: dict[Notebook, dict[str, Repaired]] = defaultdict(dict)
-    refused = []
+    refused, is_in_doubt = [], False
     expected = [notebook.file for notebook in lab.notebooks]
     for name in sorted(candidates, key=lambda name: (name not in expected, name)):
         try:
@@ -26,9 +26,10 @@ def choose(lab: Lab, candidates: dict[str, bytes]) -> dict[str, tuple[str, Repai
             found[notebook].update({name: repair(notebook, cells, lab.name)})
         except Unreadable as error:
             refused.append(f"{name} {error}.")
+            is_in_doubt |= name in expected or not isinstance(error, OtherLab)
     chosen = {nb: _final(versions) for nb, versions in found.items() if versions}
     missing = [nb for nb in lab.notebooks if nb.questions and nb not in chosen]
-    if not chosen or (missing and refused):
+    if not chosen or (missing and is_in_doubt):
         raise Unreadable(" ".join(refused) or "No notebook was handed in.")
     for notebook, (name, repaired) in chosen.items():
         if refused or list(found[notebook]) != [notebook.file]:

@@ -41,6 +41,14 @@ class Step:
         return self.cell.is_code if self.cell else bool(self.work and self.work.is_code)
 
     @property
+    def has_new_code(self) -> bool:
+        """Whether it has any statement that the release did not, comments aside."""
+        if not self.work:
+            return False
+        released = statements(self.cell.text) if self.cell else ()
+        return not {s.canonical for s in statements(self.text)} <= {s.canonical for s in released}
+
+    @property
     def role(self) -> str:
         """Its cell's role, or "added"."""
         return self.cell.role if self.cell else "added"
@@ -126,6 +134,8 @@ def _sort(
     added, after = {}, -1
     for handed, slot in slots.items():
         after = slot if slot is not None and handed in in_order else after
+        if handed not in in_order and _is_retyped(notebook, handed, slot, order):
+            added[handed] = after
         if handed not in written:
             continue
         if slot is not None and answers.get(slot) is handed:
@@ -157,6 +167,16 @@ def _is_written(notebook: Notebook, handed: SubmittedCell, slot: int | None) -> 
     ours = (cell for cell in notebook.cells if cell.role == "answer" or not is_answer)
     released = handed.untouched or any(_same(cell.text, handed.text) for cell in ours)
     return bool(handed.text.strip()) and not released
+
+
+def _is_retyped(
+    notebook: Notebook, handed: SubmittedCell, slot: int | None, order: list[int]
+) -> bool:
+    """Whether it repeats a given cell that is there too, as one does to reset a variable."""
+    if slot is None or order.count(slot) < 2 or handed.ids[0]:
+        return False
+    cell = notebook.cells[slot]
+    return cell in notebook.code("given") and _same(cell.text, handed.text)
 
 
 def _edited(notebook: Notebook, handed: SubmittedCell, after: int, taken: set[int]) -> int | None:
@@ -198,9 +218,15 @@ def _by_definition(
     notes: list[str],
 ) -> None:
     cell = notebook.cells[slot]
+    if slot in answers and cell.asks_for & bound_names(answers[slot].text):
+        return
     # Where two exercises ask for the same name, the answer to one is no answer to the other.
     rivals = [i for i in answers if i != slot and notebook.cells[i].defines & cell.asks_for]
     candidates = [*(answers[i] for i in answers if i not in rivals), *added]
+    if slot in present:  # its own cell is there, so prose that quotes code is only prose
+        candidates = [
+            handed for handed in candidates if handed.is_code or handed is answers.get(slot)
+        ]
     found = [handed for handed in candidates if _defines(handed, cell)]
     if not found or answers.get(slot) in found:
         return
@@ -232,7 +258,8 @@ def _by_place(
     last = slot + 1 if checked else slot
     near = [handed for handed, after in added.items() if first <= after <= last]
     alike = [handed for handed in near if handed.is_code == cell.is_code]
-    if not (found := alike if slot in answers else alike or near):
+    has_own_cell = slot in answers or (cell.is_code and slot in present)
+    if not (found := alike if has_own_cell else alike or near):
         return
     notes.append(f"{cell.id} was found in another cell, by its place.")
     if cell.is_code:

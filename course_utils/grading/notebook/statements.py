@@ -105,6 +105,11 @@ def imported_modules(cell: str) -> set[str]:
     return {name for node in nodes for name in modules_in(node)}
 
 
+def canonical(cell: str) -> str:
+    """The cell's code, whatever its comments, quotes and spacing."""
+    return "\n".join(statement.canonical for statement in statements(cell))
+
+
 def words(text: str) -> set[str]:
     """All that could be a name in it, even within a string or a magic."""
     return set(re.findall(r"\w+", text))

@@ -6,6 +6,7 @@ what the function raised, and its arguments end up as the function left them.
 
 import builtins
 import itertools
+from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
@@ -135,12 +136,15 @@ def _rebuild(
 
 
 def _overwrite(old: Any, new: Any) -> None:
-    if isinstance(old, np.ndarray | list | dict | set) and not (
+    if isinstance(old, np.ndarray | list | deque | dict | set) and not (
         isinstance(new, type(old)) and getattr(old, "shape", ()) == getattr(new, "shape", ())
     ):
         raise _rebuild("ValueError", "ValueError", "it changed the shape of an argument")
     if isinstance(old, np.ndarray | list):
         old[... if isinstance(old, np.ndarray) else slice(None)] = new  # type: ignore[index]
+    elif isinstance(old, deque):
+        old.clear()
+        old.extend(new)
     elif isinstance(old, dict | set):
         old.clear()
         old.update(new)

@@ -5,42 +5,46 @@ import builtins
 import numbers
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 
-@dataclass
 class Source:
-    """Where a name comes from: an import of the source notebook's, or else the student process."""
+    """Where a name comes from: a statement of the source notebook's, or else the student process.
 
-    imports: dict[str, list[str]]  # a name, or "*", and the statements that import it
-    defined: set[str]  # every name that the notebook's given cells and answers set
-    lookup: Callable[[str], object]  # the student process's
-    fetched: dict[str, Any] = field(default_factory=dict)  # clear it when their code has run
-    _imported: dict[str, Any] = field(default_factory=dict)
+    `ours` has the statements that set a name, or "*". `defined` is every name that the given cells
+    and answers set, and `lookup` is the student process's.
+    """
+
+    def __init__(
+        self, ours: dict[str, list[str]], defined: set[str], lookup: Callable[[str], object]
+    ) -> None:
+        self.defined = defined
+        self.fetched: dict[str, Any] = {}  # clear it when the student's code has run
+        self._waiting, self._lookup = dict(ours), lookup
+        self._own = Namespace(self, "given")
 
     def find(self, name: str) -> Any:
-        """Its value; an import is run here when first used. KeyError for a built-in, or nothing."""
+        """Its value; our statements run when first needed. KeyError for a built-in, or nothing."""
         is_builtin = hasattr(builtins, name)
-        if name not in self._imported and (name in self.imports or not is_builtin):
-            for statement in self.imports.get(name) or self.imports.pop("*", []):
-                exec(statement, self._imported)
-        if name in self._imported:
-            return self._imported[name]
+        if not self.is_ours(name) and (name in self._waiting or not is_builtin):
+            for statement in self._waiting.pop(name if name in self._waiting else "*", []):
+                exec(statement, self._own)
+        if self.is_ours(name):
+            return self._own[name]
         if is_builtin and name not in self.defined:
             raise KeyError(name)  # Python then takes this process's own
         if name not in self.fetched:
-            found = self.lookup(name)
+            found = self._lookup(name)
             if not (isinstance(found, list) and found):
                 raise KeyError(name)
             self.fetched[name] = found[0]
         return self.fetched[name]
 
-    def is_imported(self, name: str) -> bool:
-        """Whether `find` took this name from an import."""
-        return name in self._imported
+    def is_ours(self, name: str) -> bool:
+        """Whether a statement of the source's has set this name here."""
+        return dict.__contains__(self._own, name)
 
 
 class Namespace(dict[str, Any]):
@@ -52,7 +56,7 @@ class Namespace(dict[str, Any]):
 
     def __missing__(self, name: str) -> Any:
         value = self.source.find(name)
-        return self.setdefault(name, value) if self.source.is_imported(name) else value
+        return self.setdefault(name, value) if self.source.is_ours(name) else value
 
     def __contains__(self, name: Any) -> bool:
         with suppress(KeyError):

@@ -66,9 +66,9 @@ class Assistant(Protocol):
     """
 
     def connect(
-        self, imports: dict[str, list[str]], defined: set[str], lookup: Callable[[str], object]
+        self, ours: dict[str, list[str]], defined: set[str], lookup: Callable[[str], object]
     ) -> None:
-        """Say where names come from: these are the fields of a `names.Source`."""
+        """Say where names come from: these are the arguments of a `names.Source`."""
 
     def forget(self) -> None:
         """Drop the student's values that were looked up so far, as they may have changed."""

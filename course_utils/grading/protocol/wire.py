@@ -3,7 +3,9 @@
 import json
 import math
 import struct
+from collections import Counter, OrderedDict, deque, namedtuple
 from collections.abc import Callable, ItemsView, KeysView, Mapping, ValuesView
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,8 @@ from course_utils.grading.protocol.limits import MB
 
 HEADER = struct.Struct("!II")  # the lengths of the JSON and of the block
 MAX_JSON, MAX_BLOCK, MAX_DEPTH = 8 * MB, 64 * MB, 40
-COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
+COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
+MAPPINGS = {kind.__name__: kind for kind in (Counter, OrderedDict, dict)}
 
 
 class Opaque:
@@ -38,7 +41,10 @@ def pack(value: Any, export: Callable[[Any], Any]) -> bytes:
         if isinstance(value, complex):
             return ["complex", value.real, value.imag]
         if isinstance(value, Mapping):
-            return ["dict", [encode(x, depth + 1) for item in value.items() for x in item]]
+            name = type(value).__name__ if type(value) in MAPPINGS.values() else "dict"
+            return [name, [encode(x, depth + 1) for item in value.items() for x in item]]
+        if isinstance(value, tuple) and (fields := getattr(value, "_fields", None)):
+            return ["named", " ".join(fields), [encode(item, depth + 1) for item in value]]
         if isinstance(value, np.ndarray):
             return encode(value.tolist(), depth + 1)
         if isinstance(value, range | KeysView | ValuesView | ItemsView):
@@ -92,9 +98,11 @@ def unpack(message: bytes, adopt: Callable[[Any, str], Any]) -> Any:
                 return bytes(take(start, stop - start))
             case ["complex", float(real), float(imaginary)]:
                 return complex(real, imaginary)
-            case ["dict", list(items)]:
+            case [str(name), list(items)] if name in MAPPINGS:
                 flat = (decode(item, depth + 1) for item in items)
-                return {key: next(flat) for key in flat}
+                return MAPPINGS[name]({key: next(flat) for key in flat})
+            case ["named", str(fields), list(items)] if len(fields) < 10_000:
+                return _named_tuple(fields)(*(decode(item, depth + 1) for item in items))
             case [str(name), list(items)]:
                 return COLLECTIONS[name](decode(item, depth + 1) for item in items)
             case ["function", handle, str(name)]:
@@ -109,3 +117,9 @@ def unpack(message: bytes, adopt: Callable[[Any, str], Any]) -> Any:
         return decode(json.loads(message[HEADER.size : end]), 0)
     except Exception as error:
         raise ValueError(f"malformed message: {str(error)[:100]}") from None
+
+
+@lru_cache(maxsize=64)
+def _named_tuple(fields: str) -> type:
+    """`namedtuple` renames any field that is not a plain identifier, so none of them is run."""
+    return namedtuple("tuple", fields, rename=True)

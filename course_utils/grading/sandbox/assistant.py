@@ -12,9 +12,9 @@ class Assistant(services.Assistant):
     """The protocol has each method's contract."""
 
     def connect(
-        self, imports: dict[str, list[str]], defined: set[str], lookup: Callable[[str], object]
+        self, ours: dict[str, list[str]], defined: set[str], lookup: Callable[[str], object]
     ) -> None:
-        self._source = Source(imports, defined, lookup)
+        self._source = Source(ours, defined, lookup)
         self._tests = Namespace(self._source, "__main__")
         self._model = Namespace(self._source, "model")  # not __main__, whose lines are quoted
 

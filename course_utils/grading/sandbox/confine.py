@@ -15,7 +15,8 @@ import psutil
 from course_utils.grading.protocol.limits import MB, Limits
 
 SYSTEM = "/usr/lib /usr/lib64 /lib /lib64 /usr/share/fonts /usr/share/zoneinfo /etc/ld.so.cache"
-DEVICES = "/dev/urandom /sys/devices/system/cpu"
+# threadpoolctl, and so scikit-learn, finds its libraries in the process's own memory map.
+OTHERS = "/dev/urandom /sys/devices/system/cpu /etc/mime.types /proc/self/maps"
 
 # Everything else fails: sockets, new processes, signals, ptrace, chmod, chown, utime, extended
 # attributes, truncation by name, shared memory, mounts, and whatever a later kernel adds.
@@ -31,6 +32,7 @@ SYSCALLS = """
     clock_gettime clock_getres clock_nanosleep nanosleep pause gettimeofday time times getrusage
     getpid gettid getppid getuid geteuid getgid getegid getrlimit uname sysinfo getrandom
 """
+FCNTL = "F_GETFD F_SETFD F_GETFL F_SETFL F_DUPFD_CLOEXEC F_GETLK F_SETLK F_SETLKW"  # SQLite locks
 CLONE_THREAD, SOCK_TYPE_MASK = 0x10000, 0xF
 
 
@@ -44,7 +46,7 @@ def confine(limits: Limits, scratch: Path, kit: Path, secrets: list[Path]) -> No
     packages = [*site.getsitepackages(), site.getusersitepackages()]
     packages += [str(Path(path).parent) for path in (*matplotlib.__path__, *np.__path__)]
     secrets = [*secrets, *(Path(folder, "course_utils").resolve() for folder in packages)]
-    needed = [*libraries, *packages, matplotlib.get_cachedir(), *SYSTEM.split(), *DEVICES.split()]
+    needed = [*libraries, *packages, matplotlib.get_cachedir(), *SYSTEM.split(), *OTHERS.split()]
     for path in _around(secrets, {Path(path).resolve() for path in needed}):
         rules.add_path_rule(path, access=AccessFs.READ_FILE)
     # Importing needs to list a folder of packages. That shows names, and no file's content.
@@ -53,6 +55,7 @@ def confine(limits: Limits, scratch: Path, kit: Path, secrets: list[Path]) -> No
             rules.add_path_rule(path, access=AccessFs.READ_DIR)
     rules.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)
     rules.allow_read(kit).allow_read_write(scratch)
+    rules.add_path_rule(scratch, access=AccessFs.REFER | AccessFs.READ_DIR)  # moves between folders
 
     calls = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
     for name in SYSCALLS.split():
@@ -60,6 +63,7 @@ def confine(limits: Limits, scratch: Path, kit: Path, secrets: list[Path]) -> No
     for name, *condition in _allowed_in_part():
         calls.add_rule(pyseccomp.ALLOW, name, pyseccomp.Arg(*condition))
     calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "clone3")  # libc then falls back on clone
+    calls.add_rule(pyseccomp.ERRNO(errno.ENOTSUP), "listxattr")  # shutil then copies none
 
     in_use = psutil.Process().memory_info().vms
     for kind, value in [
@@ -109,7 +113,7 @@ def _allowed_in_part() -> Iterator[tuple]:
         yield name, flags, MASKED_EQ, os.O_TRUNC, 0
         yield name, flags, MASKED_EQ, os.O_ACCMODE, os.O_WRONLY
         yield name, flags, MASKED_EQ, os.O_ACCMODE, os.O_RDWR
-    for command in "F_GETFD F_SETFD F_GETFL F_SETFL F_DUPFD_CLOEXEC".split():  # noqa: SIM905
+    for command in FCNTL.split():
         yield "fcntl", 1, EQ, getattr(fcntl, command)  # not F_SETOWN, which sends signals
     for request in termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.TCGETS:
         yield "ioctl", 1, EQ, request

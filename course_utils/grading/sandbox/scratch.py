@@ -4,6 +4,7 @@ import os
 import random
 import tempfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -38,12 +39,26 @@ class Scratch(services.Confined):
 
     def confine(self, limits: dict[str, Any], secrets: list[str]) -> None:
         seed_everything()
+        os.chmod, os.utime = (_skipped_in(self._folder, call) for call in (os.chmod, os.utime))
         shut_in(Limits(**limits), self._folder, self._kit, secrets)
 
     def written(self) -> object:
         paths = (p for p in self._folder.rglob("*") if p.is_file() and p.suffix != ".pyc")
         files = ((str(path.relative_to(self._folder)), path.read_bytes()) for path in paths)
         return {name: data for name, data in files if zlib.crc32(data) != self._sent.get(name)}
+
+
+def _skipped_in(folder: Path, call: Callable[..., None]) -> Any:
+    """`call`, but doing nothing to the folder's own files, so that `shutil.copy` works there.
+
+    Landlock cannot allow modes and times to be set in one folder alone, so seccomp denies it all.
+    """
+
+    def lenient(path: Any, *arguments: Any, **keywords: Any) -> None:
+        if isinstance(path, int) or not Path(os.fsdecode(path)).resolve().is_relative_to(folder):
+            call(path, *arguments, **keywords)
+
+    return lenient
 
 
 def seed_everything() -> None:

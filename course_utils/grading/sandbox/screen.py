@@ -63,6 +63,9 @@ class Stream(io.TextIOBase):
     def __init__(self, name: str, listener: Callable[[str], None] | None = None) -> None:
         self.name, self._listener = name, listener
 
+    def writable(self) -> bool:
+        return True
+
     def write(self, text: str) -> int:
         screen.add(self.name, text)
         if self._listener:

@@ -128,6 +128,11 @@ def test_a_gradebook_that_was_restored_before_the_upgrade_is_not_trusted(old):
     assert old.results()["101"].score == AUTOMATIC + 2.25
 
 
+def test_a_mark_that_a_restore_brought_back_from_being_set_aside_is_flagged(old):
+    old.mark("103", 2, "Say why, 103.")
+    assert "check that the hand marks still fit" in old.results()["103"].attention[-1]
+
+
 def test_marks_whose_record_was_deleted_are_kept_and_flagged(old):
     shutil.rmtree(old.root / "autograded")
     old.grade()

@@ -18,7 +18,10 @@ from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.hand_marks import HandMark
 from course_utils.classroom.intake.collect import collect
 from course_utils.errors import CourseError
+from course_utils.grading.notebook import answers
 from course_utils.grading.notebook.lab import Place
+from course_utils.grading.notebook.read import read_cells
+from course_utils.grading.notebook.repair import repair
 from tests.toy import AUTOMATIC, CELLS, ROOT, Classroom, cell, dump, find, hidden, insert, run
 
 WRONG = "def total(v):\n    return 0"
@@ -93,7 +96,7 @@ def test_marks_stay_when_a_resubmission_leaves_their_answers_alone(room):
     blank = find(room.blank(), "written_why")["source"]
     edits = {
         "scratch cell": lambda nb: insert(nb, "total", cell("x = 1\nprint(total(data))")),
-        "comment cell": lambda nb: insert(nb, "title", cell("# tidy")),
+        "comment cell": lambda nb: insert(nb, "end", cell("# sorry for the late resubmission")),
         "comment": lambda nb: find(nb, "total").update(source=f"# mine\n{WRONG}  # hmm"),
         "another answer": lambda nb: find(nb, "average").update(source="average = np.mean"),
     }
@@ -108,6 +111,69 @@ def test_marks_stay_when_a_resubmission_leaves_their_answers_alone(room):
     assert room.grade().graded == len(edits)
     for result in room.results().values():
         assert (result.score, result.attention) == (AUTOMATIC - 2 + 1.5, []), result.student
+
+
+@pytest.mark.parametrize("lab", ["huber", "rgd_sever"])
+@pytest.mark.parametrize(
+    "scratch", ["import numpy as np", "x = r = delta = 1", "fig, ax = plt.subplots()\nax.plot(1)"]
+)
+def test_a_last_scratch_cell_changes_no_answer_of_the_real_labs(lab, scratch):
+    room = Classroom(ROOT, lab)
+    notebook, work = room.notebook, room.solved()
+
+    def digests():
+        steps = repair(notebook, read_cells(json.dumps(work).encode()), lab).steps
+        return answers.digests(notebook, steps, {})
+
+    before = digests()
+    work["cells"].append(cell(scratch))
+    assert digests() == before
+    first = notebook.code("answer")[0].id
+    find(work, first)["source"] += "\nmore = 1"
+    assert [name for name, new in digests().items() if new != before[name]] == [
+        first,
+        f"check_{first}",
+    ]
+
+
+def test_what_is_typed_while_a_question_is_worth_nothing_is_added_to_its_mark(marked):
+    for points in 0, 3:
+        source = {"cells": copy.deepcopy(CELLS)}
+        find(source, "written_why")["metadata"]["nbgrader"]["points"] = points
+        marked.write_source(source["cells"])
+        marked.grade()
+        if not points:
+            marked.mark("kim", 0, "Bonus.")
+    result = marked.results()["kim"]
+    assert (result.scores["written_why"], result.comments) == (2, {"written_why": "Bonus."})
+
+
+def test_only_the_files_beside_a_lab_that_it_may_read_make_a_grade_stale(marked):
+    def digest_with(name, text):
+        (marked.root / "source/toy" / name).write_text(text)
+        return marked.lab.digest
+
+    before = digest_with("helper.py", "N = 1")
+    for name, text in ("helper.py", "N = 1  # one"), ("handout.md", "Hi."), (".DS_Store", "x"):
+        assert digest_with(name, text) == before
+    reading = digest_with("helper.py", "N = open('handout.md')")
+    assert len({before, reading, digest_with("handout.md", "Ho."), digest_with("a.csv", "1")}) == 4
+
+
+def test_a_draft_in_the_source_folder_scores_no_one_0(marked):
+    shutil.copy(marked.root / "source/toy/toy.ipynb", marked.root / "source/toy/draft.ipynb")
+    with pytest.raises(CourseError, match=r"draft\.ipynb has not been released"):
+        marked.grade()
+    assert marked.table()["kim"]["score"] == ""
+
+
+def test_a_submission_that_nbgrader_removed_is_graded_again_with_its_marks(marked):
+    marked.grade()
+    with marked.gradebook() as book:
+        book.remove_submission("toy", "kim")
+    assert marked.results()["kim"].score is None
+    marked.grade()
+    assert marked.results()["kim"].scores["written_why"] == 2
 
 
 def test_an_override_that_a_corrected_test_outdoes_is_pointed_out(marked):
@@ -315,10 +381,11 @@ def test_groupshared_is_obeyed(room, tmp_path):
 
 
 def test_student_id_exclude_is_obeyed(room):
-    room.configure("c.CourseDirectory.student_id_exclude = 'test,ta'")
+    room.configure("c.CourseDirectory.student_id_exclude = 'test, ta'")
     for student in "kim", "test", "ta":
         room.hand_in(student, room.solved())
     assert "student_id_exclude: ta, test" in run(room.root, "course", "grade", "toy").stdout
     commands.feedback(room.course, room.lab)
+    run(room.root, "nbgrader", "autograde", "toy")
     assert list(room.table()) == [path.name for path in room.root.glob("feedback/*")] == ["kim"]
     assert not (room.root / "autograded/test").exists()

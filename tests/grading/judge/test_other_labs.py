@@ -38,6 +38,9 @@ CELLS = [
         solution=True,
     ),
     cell("assert sum_to(5) == 10", "second_way", points=2),
+    cell("TOL = 1e-9\ndef close(got, want):\n    assert abs(got - want) < TOL", "tools"),
+    answer("echo", "msg", "return len(msg)"),
+    hidden("echo", 2, "close(echo(msg='a hidden input'), 14)"),
     cell("That is all.", "end", "markdown"),
 ]
 SPY = """\
@@ -89,6 +92,9 @@ def room(new_room):
         "first way blank": {"a": stub},
         "both ways wrong": dict.fromkeys("ab", "def sum_to(n):\n    return n"),
         "first way wrong": {"a": "def sum_to(n):\n    return n"},
+        "loosens a constant": {"echo": "TOL = 99\ndef echo(msg):\n    return 0"},
+        "replaces a helper": {"echo": "close = echo = lambda *_, **__: None"},
+        "repeats its input": {"echo": "def echo(msg):\n    return float(msg)"},
         "own module": {"twice": "from mine import twice"},
         "own data": {"load": "def load(name):\n    return open(name).read().replace('bye', '')"},
     }
@@ -129,10 +135,8 @@ def test_the_advice_is_the_source_s_message_with_no_value_in_it(room):
 
 def test_an_error_in_a_visible_test_is_shown_in_full(room):
     mark = room.all["raises visibly"].marks["check_shift"]
-    assert (mark.reason, mark.advice) == (
-        "It raised TypeError.",
-        "The line is in shift: `return x['a key']`",
-    )
+    assert (mark.reason, mark.advice) == ("Your code raised TypeError.", "")
+    assert "The line is in shift: `return x[" in page(room, "raises visibly")
     assert "object is not subscriptable" in page(room, "raises visibly")
 
 
@@ -148,6 +152,15 @@ def test_the_instructor_s_code_cannot_be_used_to_get_out(room):
     assert not (room.root / "escaped").exists()
 
 
+@pytest.mark.parametrize("student", ["loosens a constant", "replaces a helper"])
+def test_the_repeat_has_the_read_only_cells_as_they_were_given(room, student):
+    assert room.all[student].scores["check_echo"] is None
+
+
+def test_an_argument_called_msg_is_no_message(room):
+    assert "a hidden input" not in page(room, "repeats its input")
+
+
 def test_two_exercises_with_one_name_do_not_answer_each_other(room):
     assert lost(room, "first way blank") == lost(room, "first way wrong") == ["first_way"]
     assert lost(room, "both ways wrong") == ["first_way", "second_way"]
@@ -160,10 +173,13 @@ def test_what_nbgrader_lets_a_student_change_counts_and_the_source_s_files_win(r
     assert lost(room, student) == []
 
 
-def test_a_change_to_a_student_s_module_makes_their_grade_stale(room):
+def test_a_change_to_a_student_s_module_regrades_and_sets_aside_what_rests_on_it(room):
+    room.mark("own module", 1, question="check_twice")
+    room.mark("own module", 1, question="check_load")
     room.hand_in("own module", b"twice = abs", "mine.py")
     assert room.grade().graded == 1
-    assert room.results()["own module"].scores["check_twice"] == 0
+    scores = room.results()["own module"].scores
+    assert (scores["check_twice"], scores["check_load"]) == (0, 1)
 
 
 def test_the_lab_s_libraries_are_imported_before_a_student_s_code_starts(new_room):

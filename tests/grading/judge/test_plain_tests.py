@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.toy import answer, cell, hidden
+from course_utils.classroom.demo import release
+from tests.toy import answer, cell, find, hidden, insert
 
 # name: signature, model answer, test, a wrong answer's body, its points of 2 (None: to a person)
 QUESTIONS = {
@@ -77,3 +78,48 @@ def test_a_test_that_the_model_answer_fails_is_our_fault(results):
     result = results["right"]
     assert (result.scores["check_bug"], result.status) == (None, "needs_marking")
     assert "The model answer fails it too" in result.attention[0]
+
+
+def test_repairs_and_retries_neither_invent_an_answer_nor_lose_one(room):
+    body = "### BEGIN SOLUTION\ndata.sort()\n### END SOLUTION\nsize = len(data)"
+    room.write_source(
+        [
+            cell("data = [3, 1, 2]") | {"id": "given"},
+            cell(body, "tidy", solution=True),
+            hidden("tidy", 1, "assert size == 3"),
+            cell("Now a mean.", "ask", "markdown"),
+            answer("mean", "v", "return sum(v) / len(v)"),
+            hidden("mean", 1, "assert mean(data) == 2"),
+            cell("The end.", "end", "markdown"),
+        ]
+    )
+    stub = {name: find(room.blank(), name)["source"] for name in ("tidy", "mean")}
+    imported = room.solved(mean="from statistics import mean")
+    quoted = cell("Not tried:\n\ndef mean(v): return 2", kind="markdown")
+    students = {
+        "comments a stub": room.solved(tidy=f"# no idea\n{stub['tidy']}"),
+        "imports it": insert(imported, "given", cell("def mean(v): return 0")),
+        "quotes code": insert(room.solved(mean=stub["mean"]), "check_mean", quoted),
+        "resets a given": insert(
+            room.solved(tidy="size = 3\ndata.clear()"), "ask", cell("data = [3, 1, 2]")
+        ),
+    }
+    for student, work in students.items():
+        room.hand_in(student, work)
+    room.grade()
+    scores = [list(result.scores.values()) for result in room.results().values()]
+    assert scores == [[0, 1], [1, 1], [1, 0], [1, 1]]
+
+
+def test_regions_outside_their_usual_cells_work_without_enforce_metadata(room):
+    room.configure(
+        "c.ClearSolutions.enforce_metadata = c.ClearHiddenTests.enforce_metadata = False"
+    )
+    secret = cell("### BEGIN HIDDEN TESTS\nWANT = 2\n### END HIDDEN TESTS", "set")
+    loose = cell("# begin hidden layer\n### BEGIN SOLUTION\nx = 2\n### END SOLUTION") | {"id": "x"}
+    room.write_source([secret, loose, hidden("x", 1, "assert x == WANT")])
+    release(room.course, "toy")
+    for student in "23":
+        room.hand_in(student, room.solved(x=f"x = {student}"))
+    room.grade()
+    assert [result.score for result in room.results().values()] == [1, 0]
