@@ -1,4 +1,4 @@
-"""The hidden tests, one module per lab, and the pieces that a new question is made of."""
+"""The hidden tests, a folder for each lab, and the pieces that a new question is made of."""
 
 from course_utils.checks.question import Mistake, Question, function_question, plot_question
 from course_utils.labkit.core.ladder import Contract

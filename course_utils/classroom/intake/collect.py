@@ -13,13 +13,15 @@ from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.intake import canvas, moodle, plain
 from course_utils.classroom.intake.archive import Files, open_archive
 from course_utils.classroom.intake.filing import digest, file_work
-from course_utils.classroom.intake.receipt import Match, Receipt
+from course_utils.classroom.intake.receipt import Match, Reader, Receipt
 from course_utils.classroom.submission import EXCHANGE_FILES, is_notebook, is_other
 from course_utils.errors import CourseError
 from course_utils.grading.notebook.choose import likeliest
 from course_utils.grading.notebook.lab import Lab
 from course_utils.grading.notebook.read import Unreadable, read_cells
 from course_utils.grading.notebook.repair import OtherLab, repair
+
+READERS: dict[str, Reader] = {"Moodle": moodle.match, "Canvas": canvas.match}  # tried in order
 
 
 @dataclass
@@ -73,8 +75,8 @@ def collect(course: Course, source: Lab, archive: Path, force: bool = False) -> 
 
 def _recognise(paths: list[str], lab: Lab, archive: Path) -> tuple[str, dict[str, Match]]:
     work = [path for path in paths if is_notebook(PurePosixPath(path)) or path.endswith(".zip")]
-    for kind, reader in ("Moodle", moodle), ("Canvas", canvas):
-        matches = reader.match(paths, lab.name)
+    for kind, reader in READERS.items():
+        matches = reader(paths, lab.name)
         if sum(path in matches for path in work) > len(work) / 2:
             return kind, matches
     matches = plain.match(paths, lab.name, [notebook.name for notebook in lab.notebooks])

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from course_utils.classroom.course import Course
 from course_utils.files import read_versioned, write_versioned
@@ -39,3 +40,10 @@ class Match:
     student: str
     file: str
     receipt: Receipt = field(default_factory=Receipt)
+
+
+class Reader(Protocol):
+    """What each LMS's module offers."""
+
+    def __call__(self, paths: list[str], lab: str) -> dict[str, Match]:
+        """Whose each path of a download is. Those not named in this LMS's way are left out."""
