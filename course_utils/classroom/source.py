@@ -20,7 +20,7 @@ from traitlets.utils.importstring import import_item
 from course_utils.classroom.course import Course
 from course_utils.classroom.names import require_findable
 from course_utils.errors import CourseError
-from course_utils.grading.notebook.lab import Cell, Lab, Notebook, Place
+from course_utils.grading.notebook.lab import Cell, Lab, Notebook, Place, scripts_among
 from course_utils.grading.notebook.read import attachments
 from course_utils.grading.notebook.statements import canonical
 
@@ -165,7 +165,7 @@ def _what_grades(
                 if lines := re.findall(f".*{re.escape(autotest.autotest_delimiter)}.*", text):
                     yield lines, templates.exists() and templates.read_bytes()
     cells = (cell for notebook in notebooks for cell in notebook.code("given", "answer", "test"))
-    scripts = {n: data.decode(errors="replace") for n, data in files.items() if n.endswith(".py")}
+    scripts = scripts_among(files)
     code = "\n".join(map(canonical, [*scripts.values(), *(cell.source for cell in cells)]))
     for name, content in files.items():
         if name in scripts:

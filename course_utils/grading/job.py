@@ -34,6 +34,11 @@ class Mark:
         return round(self.fraction * points, 2)
 
     @property
+    def gist(self) -> str:
+        """The fault in one line; empty if there is none."""
+        return self.fault.strip().rpartition("\n")[2]
+
+    @property
     def details(self) -> list[str]:
         """What is said under the reason."""
         lines = [self.advice, STAND_INS] if self.stand_ins else [self.advice]

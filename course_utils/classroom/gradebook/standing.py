@@ -155,7 +155,7 @@ def _doubts(key: str, mark: Mark, hand: HandMark, points: float) -> list[str]:
     """What a person should know about one question's score."""
     automatic = mark.score(points)
     if hand.score is None:
-        why = mark.fault.strip().rpartition("\n")[2] or mark.reason
+        why = mark.gist or mark.reason
         return [f"{key} has no score. {why}"] if automatic is None and why else []
     if automatic is not None and automatic > hand.score and mark.fraction != hand.overrode:
         return [f"{key} was marked {hand.score:g} by hand, but now earns {automatic:g}."]

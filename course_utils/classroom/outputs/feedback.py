@@ -3,7 +3,6 @@
 import zipfile
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -41,18 +40,21 @@ def write_feedback(course: Course, lab: Lab, standing: Standing) -> list[Path]:
 
 
 def pack_for_lms(course: Course, lab: Lab, standings: list[Standing], archive: Path) -> int:
-    """Zip one page for each finished student, named as their LMS expects. Returns how many."""
+    """Zip a page for each finished student, named as their LMS expects. Returns how many.
+
+    Call `write_feedback` for them first.
+    """
     final = [s for s in standings if s.receipt.reply and s.status in ("graded", "unreadable")]
     ready = list(filter(_is_ready, final))
     if not final:
         archive.unlink(missing_ok=True)
     if ready:
-        content = BytesIO()
-        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
+        archive.parent.mkdir(exist_ok=True)
+        part = archive.with_name(f".{archive.name}.part")
+        with zipfile.ZipFile(part, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
             for standing in ready:
-                text = page(course, lab, standing, lab.notebooks)
-                file.writestr(standing.receipt.reply, text.encode(errors="replace"))
-        course.write(archive, content.getvalue())
+                file.writestr(standing.receipt.reply, _whole_lab(course, lab, standing))
+        course.share(part.replace(archive))
     return len(ready)
 
 
@@ -74,6 +76,14 @@ def page(course: Course, lab: Lab, standing: Standing, shown: Sequence[Notebook]
         comments={key: safe_html.render(text) for key, text in standing.comments.items()},
         code_style=_code_style(),
     )
+
+
+def _whole_lab(course: Course, lab: Lab, standing: Standing) -> bytes:
+    """One page with every notebook. For a lab of one, that is the page already written."""
+    if len(lab.notebooks) > 1:
+        return page(course, lab, standing, lab.notebooks).encode(errors="replace")
+    folder = course.folder("feedback", lab.name, standing.student)
+    return (folder / f"{lab.notebooks[0].name}.html").read_bytes()
 
 
 def _is_ready(standing: Standing) -> bool:

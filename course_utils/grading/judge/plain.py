@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from course_utils.grading.job import Mark
 from course_utils.grading.notebook.lab import Cell, Notebook
 from course_utils.grading.notebook.statements import statements, words
+from course_utils.grading.protocol.channel import builtin_kind
 from course_utils.labkit.core.lines import Raised
 from course_utils.labkit.core.verdict import Outcome
 
@@ -40,7 +41,7 @@ def failure(error: Exception, notebook: Notebook, test: Cell) -> Mark:
     """The mark of a test that raised. It names only the built-in kind of the error."""
     if isinstance(error, NotImplementedError):
         return Mark(0.0, "Not started.", mistake=Outcome.NOT_STARTED)
-    kind = next(k for k in type(error).__mro__ if k.__module__ == "builtins").__name__
+    kind = builtin_kind(error)
     line = error.line if isinstance(error, Raised) else None
     ours = notebook.code("given", "test")
     if line and not any(line.text in cell.source for cell in ours):

@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from course_utils.files import write_whole
 from course_utils.grading.job import Mark
 from course_utils.grading.judge import plain
 from course_utils.grading.judge.session import Session
@@ -57,7 +58,7 @@ class Judge(judge.Judge):
         """The cell's mark: the mean of the questions that it asks, or a plain test's if none."""
         self._marks = []
         try:
-            with _beside(self._session.job.lab.files), _silence():
+            with _silence():
                 value = self._globals.run_test(s.text for s in statements(test.source))
         except Exception as error:
             mark = plain.failure(error, self._session.notebook, test)
@@ -78,15 +79,14 @@ def _silence() -> Iterator[None]:
 
 
 @contextmanager
-def _beside(files: dict[str, bytes]) -> Iterator[None]:
-    """Let a test open and import the files beside the source notebook: our copies, not theirs."""
+def beside(files: dict[str, bytes]) -> Iterator[None]:
+    """Inside, the judge's tests can open and import these files: our copies, not the student's."""
     if not files:
         yield
         return
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name, content in files.items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(content)
+            write_whole(Path(name), content)
         sys.path.append(folder)
         try:
             yield

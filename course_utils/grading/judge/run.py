@@ -13,7 +13,7 @@ from typing import Any
 from course_utils.grading.job import Job, Mark, Vetting
 from course_utils.grading.judge import plain
 from course_utils.grading.judge.program import program
-from course_utils.grading.judge.questions import Judge
+from course_utils.grading.judge.questions import Judge, beside
 from course_utils.grading.judge.replay import Replay, Stops
 from course_utils.grading.judge.session import Session
 from course_utils.grading.notebook.lab import Cell, Notebook
@@ -43,7 +43,8 @@ class Result:
 
 def run(job: Job, notebook: Notebook, steps: list[Step], files: dict[str, bytes]) -> Result:
     """Run the steps with the student's `files` beside them. A release's job has no student."""
-    with closing(Session(job, notebook, files)) as session:
+    ours = job.lab.files if notebook.judged_tests else {}
+    with beside(ours), closing(Session(job, notebook, files)) as session:
         return _Runs(session, steps).complete()
 
 

@@ -45,7 +45,7 @@ def _cause(notebook: Notebook, test: Cell, model: Result) -> str:
     elif mark.mistake == Outcome.FAILED_A_TEST and not mark.advice and mark.fraction:
         cause = f"It ends in a number, which is read as a score of {mark.fraction:.0%}."
     else:
-        cause = mark.fault.strip().rpartition("\n")[2] or f"{mark.reason} {mark.advice}".strip()
+        cause = mark.gist or f"{mark.reason} {mark.advice}".strip()
     if culprit := _culprit(notebook, test, [cell for cell in errors if cell.role != "test"]):
         cause += f" Before that, {culprit.label} raised {_brief(errors[culprit])}"
     return cause

@@ -20,7 +20,7 @@ def digests(notebook: Notebook, steps: list[Step], files: dict[str, bytes]) -> d
     return {
         step.cell.id: digest(_marked(notebook, steps, step, files))
         for step in steps
-        if step.cell and (step.role != "given" or step.cell.points is not None)
+        if step.cell and step.cell.can_be_marked
     }
 
 

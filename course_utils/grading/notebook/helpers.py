@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from course_utils.grading.notebook.lab import Cell
+from course_utils.grading.notebook.lab import Cell, modules_among, scripts_among
 from course_utils.grading.notebook.repair import Step
 from course_utils.grading.notebook.statements import (
     Statement,
@@ -73,8 +73,7 @@ def _free_names(code: list[Statement]) -> Iterator[str]:
 
 def _modules_behind(code: str, files: dict[str, bytes]) -> list[str]:
     """All the student's own Python files, if the code imports any of them."""
-    scripts = {name: content for name, content in files.items() if name.endswith(".py")}
-    packages = {name.removesuffix(".py").partition("/")[0] for name in scripts}
+    packages = modules_among(files)
     if not (packages and packages & {name.partition(".")[0] for name in imported_modules(code)}):
         return []
-    return [canonical(content.decode(errors="replace")) for _, content in sorted(scripts.items())]
+    return [canonical(text) for _, text in sorted(scripts_among(files).items())]

@@ -77,6 +77,11 @@ class Cell:
         return float(self.meta.get("points", 0)) if graded else None
 
     @property
+    def can_be_marked(self) -> bool:
+        """Whether it can carry a hand mark or a comment."""
+        return self.role != "given" or self.points is not None
+
+    @property
     def is_skipped(self) -> bool:
         """Whether grading leaves this given cell out."""
         return self.role == "given" and "skip-execution" in self.tags
@@ -243,7 +248,7 @@ class Lab:
             self.key(notebook.name, cell.id): Place(notebook.name, cell.id)
             for notebook in self.notebooks
             for cell in notebook.cells
-            if cell.role != "given" or cell.points is not None
+            if cell.can_be_marked
         }
 
     @cached_property
@@ -277,19 +282,28 @@ class Lab:
     @cached_property
     def own_modules(self) -> frozenset[str]:
         """The names under which its own files can be imported, ahead of any installed package."""
-        scripts = (name.removesuffix(".py") for name in self.files if name.endswith(".py"))
-        return frozenset(name.partition("/")[0] for name in scripts)
+        return modules_among(self.files)
 
     @property
     def scripts(self) -> list[str]:
         """The text of the Python files beside the notebooks."""
-        found = (content for name, content in self.files.items() if name.endswith(".py"))
-        return [content.decode(errors="replace") for content in found]
+        return list(scripts_among(self.files).values())
 
     @property
     def takes_files(self) -> bool:
         """Whether a student's other files lie beside their notebook as it runs, as in nbgrader."""
         return not any(notebook.judged_tests for notebook in self.notebooks)
+
+
+def scripts_among(files: dict[str, bytes]) -> dict[str, str]:
+    """The text of the Python files, by path."""
+    return {n: data.decode(errors="replace") for n, data in files.items() if n.endswith(".py")}
+
+
+def modules_among(files: dict[str, bytes]) -> frozenset[str]:
+    """The top-level names under which the Python files can be imported."""
+    paths = (name.removesuffix(".py") for name in files if name.endswith(".py"))
+    return frozenset(path.partition("/")[0] for path in paths)
 
 
 def _reads(cell: Cell) -> set[str]:

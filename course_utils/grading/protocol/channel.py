@@ -89,10 +89,10 @@ class Channel:
         except Stopped:
             raise
         except BaseException as error:
-            base = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
+            base = builtin_kind(error)
             name, message = type(error).__name__, str(error)[:1000]
             number = error.errno if isinstance(error, OSError) else None
-            return self._pack(("raise", base.__name__, name, message, number, student_line(error)))
+            return self._pack(("raise", base, name, message, number, student_line(error)))
 
     def _state(self, value: Any) -> object:
         """Something that differs once a call has changed the value."""
@@ -115,6 +115,11 @@ class Channel:
     def _adopt(self, handle: Any, name: str) -> Callable[..., Any]:
         owner, key = handle
         return self.granted[key] if owner == "yours" else Proxy(self, key, name)
+
+
+def builtin_kind(error: BaseException) -> str:
+    """The name of the nearest class of Python's own that the error belongs to."""
+    return next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins").__name__
 
 
 def _rebuild(
