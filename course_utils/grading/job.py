@@ -1,5 +1,6 @@
 """What goes to a worker to be graded, and what comes back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +21,7 @@ class Mark:
     mistake: Outcome | str = ""
     stand_ins: bool = False
     fault: str = ""  # for staff: what went wrong, with the gist in its last line
+    deductions: Sequence[tuple[float, str]] = ()  # as in a `Verdict`
 
     @classmethod
     def our_fault(cls, detail: str) -> "Mark":
@@ -32,6 +34,20 @@ class Mark:
         if self.fraction is None:
             return None if points else 0.0
         return round(self.fraction * points, 2)
+
+    def losses(self, points: float) -> list[tuple[float, str]]:
+        """The points that each fault took, with its reason. They add up to the points lost."""
+        score = self.score(points)
+        if score is None or self.fraction == 1:
+            return []
+        faults = self.deductions or [(1.0, self.reason)]
+        whole, so_far, shown, found = sum(share for share, _ in faults), 0.0, 0.0, []
+        for share, reason in faults:  # the running total is what is rounded, so no cent is lost
+            so_far += share
+            total = round((points - score) * so_far / whole, 2)
+            found.append((round(total - shown, 2), reason))
+            shown = total
+        return found
 
     @property
     def gist(self) -> str:

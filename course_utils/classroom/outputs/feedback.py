@@ -93,8 +93,9 @@ def _is_ready(standing: Standing) -> bool:
 def _row(lab: Lab, standing: Standing, key: str) -> dict[str, Any]:
     score, points, mark = standing.scores[key], lab.questions[key], standing.marks[key]
     reason, details = mark.reason, mark.details
+    losses = mark.losses(points) if mark.deductions else []
     if key in standing.by_hand and standing.by_hand[key].score is not None:
-        reason, details = "Marked by hand.", []
+        reason, details, losses = "Marked by hand.", [], []
     share = score / points if score is not None and points else mark.fraction
     if score is None:
         tone, sign, reason = "open", "?", reason or "Still to be marked."
@@ -105,7 +106,7 @@ def _row(lab: Lab, standing: Standing, key: str) -> dict[str, Any]:
     else:
         tone, sign = ("part", "◐") if share else ("wrong", "✗")
     row = {"score": score, "points": points, "tone": tone, "sign": sign, "reason": reason}
-    return row | {"details": details}
+    return row | {"details": details, "losses": losses}
 
 
 def _cell(

@@ -5,6 +5,9 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from course_utils.grading.notebook import safe_html
 
 
 def render(template: str, **values: Any) -> str:
@@ -23,5 +26,10 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters["points"] = lambda value: "–" if value is None else f"{round(value, 2):g}"
-    environment.filters["question"] = lambda name: re.sub(r"(^|/)check_", r"\1", name)
+    environment.filters["heading"] = _heading
     return environment
+
+
+def _heading(markdown: str) -> Markup:
+    """A heading of the source's, with its code and formulas, fit to stand within a line."""
+    return Markup(re.sub(r"(?s)^.*?<h6>|</h6>.*", "", safe_html.render(f"###### {markdown}")))

@@ -54,7 +54,12 @@ def likeliest(lab: Lab, name: str, cells: list[SubmittedCell]) -> Notebook:
 
 
 def _final(versions: dict[str, Repaired]) -> tuple[str, Repaired]:
-    """The first of the files that have work in them, so long as it is the same work."""
+    """The first of the files that have work in them, so long as it is the same work.
+
+    A few loose cells are no rival to a whole notebook.
+    """
+    if any(repaired.is_whole and repaired.work for repaired in versions.values()):
+        versions = {name: repaired for name, repaired in versions.items() if repaired.is_whole}
     distinct = {repaired.work: name for name, repaired in reversed(versions.items())}
     names = [name for work, name in distinct.items() if work] or [distinct[()]]
     if len(names) > 1:

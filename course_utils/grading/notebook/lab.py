@@ -1,6 +1,7 @@
 """The instructor's notebooks, as the grader needs them."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -14,6 +15,8 @@ from course_utils.grading.notebook.statements import (
 )
 
 Role = Literal["answer", "test", "given"]
+HEADING = re.compile(r"^```.*?^```|^#{2,6} +([^\n]+)", re.MULTILINE | re.DOTALL)
+POINTS = re.compile(r" *[(\[][^()\[\]]*\d *(points?|pts?|marks?)\b[^()\[\]]*[)\]]", re.IGNORECASE)
 
 
 class Place(NamedTuple):
@@ -133,6 +136,25 @@ class Notebook:
     def questions(self) -> dict[str, float]:
         """The points of each cell that has some to give, by its id."""
         return {cell.id: cell.points for cell in self.cells if cell.points is not None}
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """What people call each question: the heading above it, such as "Exercise 2: `ridge`".
+
+        Its id follows a heading that several share, and stands alone where there is none.
+        """
+        heading, headings = "", {}
+        for cell in self.cells:
+            if cell.role == "given" and not cell.is_code:
+                heading = [heading, *filter(None, HEADING.findall(cell.text))][-1]
+            if cell.points is not None:
+                headings[cell.id] = POINTS.sub("", heading).replace("**", "").strip(" #")
+        uses, titles = Counter(headings.values()), {}
+        for name, heading in headings.items():
+            short = name.removeprefix("check_")
+            shared = f"{heading} ({short})" if heading else short
+            titles[name] = heading if heading and uses[heading] == 1 else shared
+        return titles
 
     def code(self, *roles: Role) -> list[Cell]:
         """The code cells with these roles that grading runs, in order."""
@@ -258,6 +280,15 @@ class Lab:
             self.key(notebook.name, cell): points
             for notebook in self.notebooks
             for cell, points in notebook.questions.items()
+        }
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """What people call every question, by its `key`. Code is in backticks, maths in dollars."""
+        return {
+            self.key(notebook.name, cell): self.key(notebook.name, title)
+            for notebook in self.notebooks
+            for cell, title in notebook.titles.items()
         }
 
     @property

@@ -7,6 +7,7 @@ its place. Whatever else the student wrote is kept where they wrote it.
 import re
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from itertools import takewhile
 
 from rapidfuzz import fuzz, process
 
@@ -60,6 +61,7 @@ class Repaired:
 
     steps: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    is_whole: bool = True  # False if most of the source's cells were not there
 
     @property
     def work(self) -> tuple[str, ...]:
@@ -70,25 +72,148 @@ class Repaired:
 def repair(notebook: Notebook, handed: list[SubmittedCell], lab: str) -> Repaired:
     """The source's cells with the student's work in them. Raises `OtherLab` if none fits."""
     slots = {cell: _slot(notebook, cell) for cell in handed}
-    _require_this_lab(notebook, slots, lab)
-    notes: list[str] = []
-    answers, added = _sort(notebook, slots, notes)
-    present = sorted({slot for slot in slots.values() if slot is not None})
-    for find in _by_definition, _by_place:
+    present = {slot for slot in slots.values() if slot is not None}
+    is_whole = len(present) >= len(notebook.cells) / 2
+    if not (is_whole or _has_our_answers(notebook, slots)):
+        raise OtherLab(f"is not the {lab} lab: its cells belong to another notebook")
+    layout = _Layout(notebook.cells, present)
+    layout.sort(slots)
+    for find in layout.find_by_definition, layout.find_by_place:
         for slot, cell in enumerate(notebook.cells):
             if cell.role == "answer":
-                find(notebook, slot, present, answers, added, notes)
+                find(slot)
+    notes = layout.notes
     if lost := [c.id for i, c in enumerate(notebook.cells) if _is_locked(c) and i not in present]:
         notes.append(f"Restored from the source: {_some(lost)}.")
     if not any(cell.ids[0] for cell in handed):
         notes.append("The cells had lost their ids, and were matched by their text.")
+    return Repaired(layout.steps(), notes, is_whole)
 
-    steps = []
-    for slot, cell in [(-1, None), *enumerate(notebook.cells)]:  # type: ignore[assignment]
-        if cell:
-            steps.append(Step(cell, answers.get(slot)))
-        steps += [Step(None, work) for work, after in added.items() if after == slot]
-    return Repaired(steps, notes)
+
+@dataclass
+class _Layout:
+    """Where the student's cells go. A slot is the place of a cell in the source."""
+
+    cells: tuple[Cell, ...]
+    present: set[int]  # the slots whose cells were handed in
+    answers: dict[int, SubmittedCell] = field(default_factory=dict)
+    added: dict[SubmittedCell, int] = field(default_factory=dict)  # with the slot that each follows
+    notes: list[str] = field(default_factory=list)
+
+    def steps(self) -> list[Step]:
+        placed = [
+            (slot, Step(cell, self.answers.get(slot))) for slot, cell in enumerate(self.cells)
+        ]
+        placed += [(after, Step(None, work)) for work, after in self.added.items()]
+        return [step for _, step in sorted(placed, key=lambda pair: pair[0])]
+
+    def sort(self, slots: dict[SubmittedCell, int | None]) -> None:
+        """Put the answers that have their id in their slots, and keep the student's other cells."""
+        cells = self.cells
+        known = [(handed, slot) for handed, slot in slots.items() if slot is not None]
+        order = [slot for _, slot in known]
+        runs = SequenceMatcher(None, order, range(len(cells)), False).get_matching_blocks()
+        in_order = {known[run.a + i][0] for run in runs for i in range(run.size)}
+        if moved := [cells[slot].label for handed, slot in known if handed not in in_order]:
+            self.notes.append(f"Moved or copied: {_some(moved)}.")
+
+        written = [handed for handed, slot in slots.items() if self._is_written(handed, slot)]
+        for handed in sorted(written, key=lambda handed: handed not in in_order):
+            if (slot := slots[handed]) is not None and _is_theirs(cells[slot]):
+                self.answers.setdefault(slot, handed)
+
+        after = -1
+        for handed, slot in slots.items():
+            after = slot if slot is not None and handed in in_order else after
+            if handed not in written:
+                is_copy = slot is not None and handed not in in_order and order.count(slot) > 1
+                if is_copy and self._is_retyped(handed):
+                    self.added[handed] = after
+            elif slot is not None and self.answers.get(slot) is handed:
+                self._answer(slot, handed)
+            elif slot is None and (edited := self._edited(handed, after)) is not None:
+                self.answers[edited], after = handed, edited
+            elif slot is None or _is_theirs(cells[slot]):
+                self.added[handed] = after
+            else:
+                self.notes.append(f"Edited, and replaced by the source's: {cells[slot].label}.")
+                if own := _typed_into(cells[slot], handed):
+                    above_test = cells[slot].role == "test" and handed in in_order
+                    self.added[own] = after - 1 if above_test else after
+
+    def find_by_definition(self, slot: int) -> None:
+        """If the answer does not set the name that is asked for, take the last cell that does."""
+        cell, own = self.cells[slot], self.answers.get(slot)
+        if own and (cell.asks_for & bound_names(own.text) or _defines(own, cell)):
+            return
+        # Where two exercises ask for the same name, the answer to one is no answer to the other.
+        others = [a for i, a in self.answers.items() if not self.cells[i].defines & cell.asks_for]
+        found = [handed for handed in [*others, *self.added] if _defines(handed, cell)]
+        if slot in self.present:  # its own cell is there, so prose that quotes code is only prose
+            found = [handed for handed in found if handed.is_code]
+        if not found:
+            return
+        best = max(reversed(found), key=lambda handed: (handed.is_code, _defines(handed, cell)))
+        if own:  # what was under this id stays, as a cell of the student's own
+            self.added[own] = slot - 1
+        if self.added.pop(best, None) is None:  # it is another question's answer too
+            code = [s.text for s in statements(best.text) if s.binds & cell.asks_for]
+            best = replace(best, text="\n\n".join(code))
+        self._answer(slot, best)
+        self.present.add(slot)
+        self.notes.append(f"{cell.id} was found in another cell, by its name.")
+
+    def find_by_place(self, slot: int) -> None:
+        """Take what stands between the question and its check, or just after them."""
+        cell, own = self.cells[slot], self.answers.get(slot)
+        if own and cell.is_code and statements(own.text):
+            return
+        first = max((other for other in self.present if other < slot), default=-1)
+        checked = any(other.role == "test" for other in self.cells[slot + 1 : slot + 2])
+        last = slot + 1 if checked else slot
+        near = [handed for handed, after in self.added.items() if first <= after <= last]
+        alike = [handed for handed in near if handed.is_code == cell.is_code]
+        has_own_cell = own or (cell.is_code and slot in self.present)
+        if not (found := alike if has_own_cell else alike or near):
+            return
+        self.notes.append(f"{cell.id} was found in another cell, by its place.")
+        if cell.is_code:
+            self.added.update(dict.fromkeys(found, slot - 1))
+            found = found[-1:]
+        for handed in found:
+            del self.added[handed]
+        found = [own, *found] if own else found
+        pictures = {name: data for handed in found for name, data in handed.pictures.items()}
+        text = "\n\n".join(handed.text for handed in found)
+        self._answer(slot, replace(found[0], text=text, pictures=pictures))
+
+    def _answer(self, slot: int, handed: SubmittedCell) -> None:
+        """Put it in the slot, as a cell of that slot's type."""
+        cell, text = self.cells[slot], handed.text
+        if handed.is_code != cell.is_code:
+            self.notes.append(f"{cell.id} was in a cell of the wrong type.")
+            text = re.sub(r"(?m)^```\w*$", "", text) if cell.is_code else text
+            handed = replace(handed, text=text[:MAX_PROSE], is_code=cell.is_code)
+        self.answers[slot] = handed
+
+    def _is_written(self, handed: SubmittedCell, slot: int | None) -> bool:
+        """Whether it holds anything of the student's. An answer may well repeat a given cell."""
+        is_answer = slot is not None and self.cells[slot].role == "answer"
+        ours = (cell for cell in self.cells if cell.role == "answer" or not is_answer)
+        released = handed.untouched or any(_same(cell.text, handed.text) for cell in ours)
+        return bool(handed.text.strip()) and not released
+
+    def _is_retyped(self, handed: SubmittedCell) -> bool:
+        """Whether it is a given cell typed again, as one does to reset a variable."""
+        given = (c for c in self.cells if c.is_code and c.role == "given" and not c.is_skipped)
+        return not handed.ids[0] and any(_same(cell.text, handed.text) for cell in given)
+
+    def _edited(self, handed: SubmittedCell, after: int) -> int | None:
+        """The editable cell that this one was: once edited, a cell with no id looks absent."""
+        absent = takewhile(lambda slot: slot not in self.present, range(after + 1, len(self.cells)))
+        texts = {i: self.cells[i].text for i in absent if self.cells[i].is_editable}
+        found = process.extractOne(handed.text, texts, scorer=fuzz.ratio, score_cutoff=EDITED)
+        return found[2] if found and handed.is_code else None
 
 
 def _slot(notebook: Notebook, handed: SubmittedCell) -> int | None:
@@ -105,51 +230,12 @@ def _slot(notebook: Notebook, handed: SubmittedCell) -> int | None:
     return alike[2] if alike else None
 
 
-def _require_this_lab(notebook: Notebook, slots: dict[SubmittedCell, int | None], lab: str) -> None:
+def _has_our_answers(notebook: Notebook, slots: dict[SubmittedCell, int | None]) -> bool:
     found = {notebook.cells[slot] for slot in slots.values() if slot is not None}
     answers = [cell for cell in notebook.cells if cell.role == "answer"]
     ours = sum(cell in found or any(_defines(h, cell) for h in slots) for cell in answers)
     foreign = sum(handed.was_answer and slot is None for handed, slot in slots.items())
-    if len(found) < len(notebook.cells) / 2 and (ours == 0 or foreign > 2 * ours):
-        raise OtherLab(f"is not the {lab} lab: its cells belong to another notebook")
-
-
-def _sort(
-    notebook: Notebook, slots: dict[SubmittedCell, int | None], notes: list[str]
-) -> tuple[dict[int, SubmittedCell], dict[SubmittedCell, int]]:
-    """The answers that have their id, and the student's other cells with the slot each follows."""
-    known = [(handed, slot) for handed, slot in slots.items() if slot is not None]
-    order = [slot for _, slot in known]
-    runs = SequenceMatcher(None, order, range(len(notebook.cells)), False).get_matching_blocks()
-    in_order = {known[run.a + i][0] for run in runs for i in range(run.size)}
-    if moved := [notebook.cells[slot].label for handed, slot in known if handed not in in_order]:
-        notes.append(f"Moved or copied: {_some(moved)}.")
-
-    written = [handed for handed, slot in slots.items() if _is_written(notebook, handed, slot)]
-    answers: dict[int, SubmittedCell] = {}
-    for handed in sorted(written, key=lambda handed: handed not in in_order):
-        if (slot := slots[handed]) is not None and _is_theirs(notebook.cells[slot]):
-            answers.setdefault(slot, handed)
-
-    added, after = {}, -1
-    for handed, slot in slots.items():
-        after = slot if slot is not None and handed in in_order else after
-        if handed not in in_order and _is_retyped(notebook, handed, slot, order):
-            added[handed] = after
-        if handed not in written:
-            continue
-        if slot is not None and answers.get(slot) is handed:
-            answers[slot] = _as_answer(notebook.cells[slot], handed, notes)
-        elif slot is None and (edited := _edited(notebook, handed, after, set(order))) is not None:
-            answers[edited], after = handed, edited
-        elif slot is None or _is_theirs(notebook.cells[slot]):
-            added[handed] = after
-        else:
-            notes.append(f"Edited, and replaced by the source's: {notebook.cells[slot].label}.")
-            if own := _typed_into(notebook.cells[slot], handed):
-                above_test = notebook.cells[slot].role == "test" and handed in in_order
-                added[own] = after - 1 if above_test else after
-    return answers, added
+    return ours > 0 and foreign <= 2 * ours
 
 
 def _is_locked(cell: Cell) -> bool:
@@ -159,36 +245,6 @@ def _is_locked(cell: Cell) -> bool:
 def _is_theirs(cell: Cell) -> bool:
     """Whether the student's version of this cell is the one that counts."""
     return cell.role == "answer" or cell.is_editable
-
-
-def _is_written(notebook: Notebook, handed: SubmittedCell, slot: int | None) -> bool:
-    """Whether it holds anything of the student's. An answer may well repeat a given cell."""
-    is_answer = slot is not None and notebook.cells[slot].role == "answer"
-    ours = (cell for cell in notebook.cells if cell.role == "answer" or not is_answer)
-    released = handed.untouched or any(_same(cell.text, handed.text) for cell in ours)
-    return bool(handed.text.strip()) and not released
-
-
-def _is_retyped(
-    notebook: Notebook, handed: SubmittedCell, slot: int | None, order: list[int]
-) -> bool:
-    """Whether it repeats a given cell that is there too, as one does to reset a variable."""
-    if slot is None or order.count(slot) < 2 or handed.ids[0]:
-        return False
-    cell = notebook.cells[slot]
-    return cell in notebook.code("given") and _same(cell.text, handed.text)
-
-
-def _edited(notebook: Notebook, handed: SubmittedCell, after: int, taken: set[int]) -> int | None:
-    """The editable cell that this one was: once edited, a cell with no id looks absent."""
-    absent = {}
-    for slot in range(after + 1, len(notebook.cells)):
-        if slot in taken:
-            break
-        if handed.is_code and notebook.cells[slot].is_editable:
-            absent[slot] = notebook.cells[slot].text
-    found = process.extractOne(handed.text, absent, scorer=fuzz.ratio, score_cutoff=EDITED)
-    return found[2] if found else None
 
 
 def _typed_into(cell: Cell, handed: SubmittedCell) -> SubmittedCell | None:
@@ -209,83 +265,12 @@ def _typed_into(cell: Cell, handed: SubmittedCell) -> SubmittedCell | None:
     return replace(handed, text=text, is_code=cell.is_code) if text else None
 
 
-def _by_definition(
-    notebook: Notebook,
-    slot: int,
-    present: list[int],
-    answers: dict[int, SubmittedCell],
-    added: dict[SubmittedCell, int],
-    notes: list[str],
-) -> None:
-    cell = notebook.cells[slot]
-    if slot in answers and cell.asks_for & bound_names(answers[slot].text):
-        return
-    # Where two exercises ask for the same name, the answer to one is no answer to the other.
-    rivals = [i for i in answers if i != slot and notebook.cells[i].defines & cell.asks_for]
-    candidates = [*(answers[i] for i in answers if i not in rivals), *added]
-    if slot in present:  # its own cell is there, so prose that quotes code is only prose
-        candidates = [
-            handed for handed in candidates if handed.is_code or handed is answers.get(slot)
-        ]
-    found = [handed for handed in candidates if _defines(handed, cell)]
-    if not found or answers.get(slot) in found:
-        return
-    best = max(reversed(found), key=lambda handed: handed.is_code)  # the last, and code if any
-    if slot in answers:  # what was under this id stays, as a cell of the student's own
-        added[answers[slot]] = slot - 1
-    if added.pop(best, None) is None:  # it is another question's answer too
-        own = [s.text for s in statements(best.text) if s.binds & cell.asks_for]
-        best = replace(best, text="\n\n".join(own))
-    answers[slot] = _as_answer(cell, best, notes)
-    present.append(slot)
-    notes.append(f"{cell.id} was found in another cell, by its name.")
-
-
-def _by_place(
-    notebook: Notebook,
-    slot: int,
-    present: list[int],
-    answers: dict[int, SubmittedCell],
-    added: dict[SubmittedCell, int],
-    notes: list[str],
-) -> None:
-    """Take what stands between the question and its check, or just after them."""
-    cell = notebook.cells[slot]
-    if slot in answers and cell.is_code and statements(answers[slot].text):
-        return
-    first = max((other for other in present if other < slot), default=-1)
-    checked = any(other.role == "test" for other in notebook.cells[slot + 1 : slot + 2])
-    last = slot + 1 if checked else slot
-    near = [handed for handed, after in added.items() if first <= after <= last]
-    alike = [handed for handed in near if handed.is_code == cell.is_code]
-    has_own_cell = slot in answers or (cell.is_code and slot in present)
-    if not (found := alike if has_own_cell else alike or near):
-        return
-    notes.append(f"{cell.id} was found in another cell, by its place.")
-    if cell.is_code:
-        added.update(dict.fromkeys(found, slot - 1))
-        found = found[-1:]
-    for handed in found:
-        del added[handed]
-    found = [*filter(None, [answers.get(slot)]), *found]
-    pictures = {name: data for handed in found for name, data in handed.pictures.items()}
-    text = "\n\n".join(handed.text for handed in found)
-    answers[slot] = _as_answer(cell, replace(found[0], text=text, pictures=pictures), notes)
-
-
-def _as_answer(cell: Cell, handed: SubmittedCell, notes: list[str]) -> SubmittedCell:
-    if handed.is_code == cell.is_code:
-        return handed
-    notes.append(f"{cell.id} was in a cell of the wrong type.")
-    text = re.sub(r"^```\w*$", "", handed.text, flags=re.MULTILINE) if cell.is_code else handed.text
-    return replace(handed, text=text[:MAX_PROSE], is_code=cell.is_code)
-
-
-def _defines(handed: SubmittedCell, cell: Cell) -> bool:
-    return any(
-        re.search(rf"^(def +{name}\b|{name} *=[^=])", handed.text, re.MULTILINE)
-        for name in map(re.escape, cell.asks_for)
-    )
+def _defines(handed: SubmittedCell, cell: Cell) -> int:
+    """How surely it sets a name that is asked for: 2 by a `def`, 1 by assigning, or else 0."""
+    names = "|".join(map(re.escape, cell.asks_for))
+    if names and re.search(rf"(?m)^def +({names})\b", handed.text):
+        return 2
+    return 1 if names and re.search(rf"(?m)^({names}) *=[^=]", handed.text) else 0
 
 
 def _same(ours: str, theirs: str) -> bool:

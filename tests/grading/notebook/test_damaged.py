@@ -140,6 +140,8 @@ def graded(new_room):
     for student, other in ("same twice", right), ("blank beside", blank), ("scratch beside", {}):
         room.hand_in(student, other)
         room.hand_in(student, right, "toy (1).ipynb")
+    room.hand_in("loose cell beside", right)
+    room.hand_in("loose cell beside", right | {"cells": [cell("total = len")]}, "Untitled.ipynb")
     room.hand_in("two versions", right)
     room.hand_in("two versions", room.solved(total=RIGHT_TOTAL), "toy-2.ipynb")
     room.hand_in("own files", right)
@@ -178,6 +180,7 @@ def test_right_answers_keep_their_marks(graded, student):
         ("same twice", "toy.ipynb"),
         ("blank beside", "toy (1).ipynb"),
         ("scratch beside", "toy (1).ipynb"),
+        ("loose cell beside", "toy.ipynb"),
         ("own files", "toy.ipynb"),
     ],
 )

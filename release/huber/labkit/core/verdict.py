@@ -1,6 +1,6 @@
 """What a check concludes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,6 +9,7 @@ class Outcome(StrEnum):
     """The ways in which any answer can fail. Their values are stored with grades."""
 
     NOT_STARTED = "not started"
+    UNFINISHED = "unfinished"
     RAISED = "raised an error"
     HIT_A_LIMIT = "hit a limit"
     RETURNED_NOTHING = "returned nothing"
@@ -26,10 +27,30 @@ class Verdict:
     reason: str
     advice: str = ""
     mistake: Outcome | str = ""  # or a question's own few words; the class report counts by it
+    # If several things cost points: the share of the points that each took, and its reason.
+    deductions: Sequence[tuple[float, str]] = ()
 
 
 RIGHT = Verdict(1.0, "Correct.")
 NOT_STARTED = Verdict(0.0, "Not started.", mistake=Outcome.NOT_STARTED)
+
+
+def combine(verdicts: Iterable[Verdict]) -> Verdict:
+    """One verdict for separate faults, each of which takes off what it would take off alone.
+
+    The class report counts it under the first fault's mistake.
+    """
+    faults = [verdict for verdict in verdicts if verdict.fraction < 1 or verdict.mistake]
+    if len(faults) < 2:
+        return faults[0] if faults else RIGHT
+    deductions = [d for v in faults for d in v.deductions or [(1 - v.fraction, v.reason)]]
+    return Verdict(
+        max(0.0, round(1 - sum(share for share, _ in deductions), 12)),
+        " ".join(fault.reason for fault in faults),
+        " ".join(dict.fromkeys(fault.advice for fault in faults if fault.advice)),
+        faults[0].mistake,
+        deductions,
+    )
 
 
 class Stop(Exception):
