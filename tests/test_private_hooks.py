@@ -37,9 +37,10 @@ def test_ipython_s_render_traceback_replaces_a_traceback(kernel_outputs):
     assert kernel_outputs["failed check"][0].traceback == ["one line"]
 
 
-def test_a_widget_s_mimebundle_can_carry_a_still_picture(kernel_outputs):
-    kinds = kernel_outputs["explorer"][0].data.keys()
-    assert kinds >= {"image/png", "application/vnd.jupyter.widget-view+json"}
+def test_a_widget_s_mimebundle_can_carry_other_words(kernel_outputs):
+    controls = kernel_outputs["explorer"][0].data
+    assert "application/vnd.jupyter.widget-view+json" in controls
+    assert controls["text/plain"] == "(Controls)"
 
 
 def test_matplotlib_s_axstack_tells_a_finished_figure_from_one_being_made():

@@ -1,7 +1,6 @@
 """Whether a plot's words are on the wrong data."""
 
 import re
-from itertools import combinations
 
 from course_utils.labkit.core.plots import UNLABELLED
 from course_utils.labkit.core.verdict import RIGHT, Verdict
@@ -10,16 +9,16 @@ from course_utils.labkit.core.verdict import RIGHT, Verdict
 def not_swapped(*groups: dict[str, list[str]]) -> Verdict:
     """Each group maps a pattern that names a thing to the texts that the plot puts on that thing.
 
-    Wording is free, so only a plain swap counts: two things that each bear the other's name alone.
+    Wording is free, so it takes at least two things that each bear another's name, and not its own.
     """
-
-    def names(texts: list[str], other: str, own: str) -> bool:
-        text = " ".join(texts).lower()
-        return bool(re.search(other, text)) and not re.search(own, text)
-
     for group in groups:
-        for (a, on_a), (b, on_b) in combinations(group.items(), 2):
-            if names(on_a, b, a) and names(on_b, a, b):
-                reason = f"The labels {max(on_a)!r} and {max(on_b)!r} are on each other's data."
-                return Verdict(UNLABELLED, reason, "Swap them.", "labels swapped")
+        misplaced = []
+        for own, texts in group.items():
+            named = {other for other in group if re.search(other, " ".join(texts).lower())}
+            if named and own not in named:
+                misplaced.append(repr(max(texts)))
+        if len(misplaced) > 1:
+            reason = f"The labels {' and '.join(misplaced)} are on the wrong data."
+            advice = "A list given to `legend` must be in the order in which things were drawn."
+            return Verdict(UNLABELLED, reason, f"Swap them. {advice}", "labels swapped")
     return RIGHT

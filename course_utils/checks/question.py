@@ -1,23 +1,25 @@
 """A question is data: inputs drawn per student, a reference, and known mistakes."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from course_utils.checks import public
 from course_utils.labkit.core import plots
 from course_utils.labkit.core.answer import Answer
 from course_utils.labkit.core.drawing import Panel
 from course_utils.labkit.core.frozen import freeze
 from course_utils.labkit.core.judge import judge_of
 from course_utils.labkit.core.ladder import Case, Contract, Inputs, check_function
-from course_utils.labkit.core.verdict import Verdict, decide
+from course_utils.labkit.core.verdict import Outcome, Verdict, combine, decide, scaled
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Question:
     check: Callable[[Answer, Generator], Verdict]
     # Builds the self-check: a function of labkit, or a `partial` of one, that takes the `Answer`.
     self_check: Callable[[], Callable[[Answer], Verdict]]
+    flaws: Callable[[], list[str]] = list  # of the self-check, for the release to report
 
     def verdict(self, namespace: Mapping[str, Any], seed: str) -> Verdict:
         """Judge the answer in `namespace`, on inputs that depend only on `seed` and the name."""
@@ -39,7 +42,7 @@ class Question:
         """The one call in a hidden test: `question.grade(globals())`."""
         if judge := judge_of(namespace):
             judge.ask(lambda: self.verdict(namespace, judge.seed))
-            judge.publish(self.name, lambda: freeze(self.self_check()))
+            judge.publish(self.name, lambda: freeze(self.self_check()), self.flaws)
         else:  # a plain kernel
             verdict = self.verdict(namespace, seed="")
             assert verdict.fraction == 1, f"{verdict.reason} {verdict.advice}"
@@ -84,13 +87,17 @@ def function_question(
     name: str,
     *,
     reference: Callable[..., Any],
-    example: Inputs,
+    example: Inputs | list[Inputs],
     draw: Callable[[Generator], Iterable[Inputs]],
     mistakes: Sequence[Mistake] = (),
     also_accept: Sequence[Callable[..., Any]] = (),
     contract: Contract | None = None,
 ) -> Question:
     """A function, tried on the public `example` and then on what `draw` yields, smallest first.
+
+    `example` may be a list of several. Together they should show every mistake, and tell them
+    apart; the release says where they do not. Inputs and results are plain data: numbers, Booleans,
+    strings, arrays, lists, tuples (named or not), sets, dicts, DataFrames and Series.
 
     Inputs are passed by position. A result is right if it agrees, under the `contract`, with the
     `reference` or with one of `also_accept`. For example:
@@ -103,35 +110,57 @@ def function_question(
             mistakes=[Mistake("took the median", np.median, "That is the median.")],
         ).grade(globals())
     """
-    rules = contract or Contract()
+    rules, examples = contract or Contract(), example if isinstance(example, list) else [example]
     verdicts = [Verdict(m.credit, m.reason, m.advice, m.name) for m in mistakes]
 
     def case(inputs: Inputs) -> Case:  # lazy: a right answer costs one call of the reference
         readings = (reading(*deepcopy(inputs).values()) for reading in (reference, *also_accept))
-        results = [partial(mistake.result, inputs) for mistake in mistakes]
-        return Case(inputs, readings, list(zip(verdicts, results, strict=True)))
+        return Case(inputs, readings, [partial(mistake.result, inputs) for mistake in mistakes])
 
-    def self_check() -> Callable[[Answer], Verdict]:
-        lazy = case(example)
-        known = [(verdict, result()) for verdict, result in lazy.mistakes]
-        return partial(
-            check_function, contract=rules, cases=[Case(example, list(lazy.readings), known)]
-        )
+    def smaller(inputs: Inputs) -> Iterator[Case]:
+        for cut in public.cut_down(inputs):
+            with suppress(Exception):  # cutting may have left it outside the function's domain
+                readings = list(case(cut).readings)
+                if not re.search(r"\b(nan|inf)\b", repr(readings[0])):
+                    yield Case(cut, readings)
+
+    def check(answer: Answer, rng: Generator) -> Verdict:
+        return check_function(answer, rules, verdicts, map(case, [*examples, *draw(rng)]), smaller)
+
+    def worked_examples() -> list[Case]:
+        return [
+            Case(lazy.inputs, list(lazy.readings), [result() for result in lazy.mistakes])
+            for lazy in map(case, examples)
+        ]
 
     return Question(
         name,
-        lambda answer, rng: check_function(answer, rules, map(case, [example, *draw(rng)])),
-        self_check,
+        check,
+        lambda: partial(check_function, contract=rules, mistakes=verdicts, cases=worked_examples()),
+        lambda: public.flaws(rules, verdicts, worked_examples()),
     )
 
 
 def plot_question(name: str, data: Callable[[Answer, list[Panel]], Verdict]) -> Question:
-    """A plot. `data` judges what was drawn; labels and a legend scale what that earns."""
+    """A plot. `data` judges what was drawn; axis labels and a legend are a quarter of that.
+
+    It is tried on all the answer's figures together and on each alone, and the best counts:
+
+        def shows_residuals(answer, panels):
+            residuals = answer.array("y") - answer.array("fitted")
+            for series in (series for panel in panels for series in panel["series"]):
+                if series["y"].shape == residuals.shape and np.allclose(series["y"], residuals):
+                    return RIGHT
+            return Verdict(0, "No series shows the residuals.")
+
+        plot_question("plot_residuals", shows_residuals).grade(globals())
+    """
 
     def judge(answer: Answer, panels: list[Panel]) -> Verdict:
         shown, labels = decide(data, answer, panels), plots.labelled(panels)
-        verdict = labels if shown.fraction == 1 else shown
-        return replace(verdict, fraction=shown.fraction * labels.fraction)
+        if labels.fraction == 1 or shown.mistake == Outcome.NOT_STARTED:
+            return shown
+        return combine([shown, scaled(labels, shown.fraction)])
 
     def check(answer: Answer, rng: Generator) -> Verdict:
         verdicts = (judge(answer, panels) for panels in plots.candidates(answer))

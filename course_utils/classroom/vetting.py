@@ -60,6 +60,7 @@ def grading_findings(lab: Lab, vetting: dict[str, Vetting]) -> Iterator[Finding]
     for name, test, found in tests:
         if test.id in found.free:
             yield _waivable(f"A blank notebook earns points in {name}.", test.is_intended)
+    yield from (Finding(flaw) for found in vetting.values() for flaw in found.flaws)
     if names := [
         name for name, test, found in tests if test.points and test.id in found.unrepeatable
     ]:

@@ -6,9 +6,13 @@ from typing import Any
 
 from course_utils.grading.notebook.lab import Lab
 from course_utils.grading.protocol.limits import Limits
-from course_utils.labkit.core.verdict import Outcome
+from course_utils.labkit.core.verdict import Outcome, Verdict
 
 STAND_INS = "Judged with correct versions of the earlier functions, so that a mistake costs once."
+READINGS = {
+    "as it ends": "Judged on your notebook as it ends, without the cells that it does not need.",
+    "alone": "Judged apart from your other cells, as one of them gets in its way.",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,13 @@ class Mark:
     stand_ins: bool = False
     fault: str = ""  # for staff: what went wrong, with the gist in its last line
     deductions: Sequence[tuple[float, str]] = ()  # as in a `Verdict`
+    reading: str = ""  # the one that earned it, if that is more than it earned in place
+
+    @classmethod
+    def of(cls, verdict: Verdict) -> "Mark":
+        """The mark for a check's verdict."""
+        said = verdict.reason, verdict.advice, verdict.mistake
+        return cls(verdict.fraction, *said, deductions=verdict.deductions)
 
     @classmethod
     def our_fault(cls, detail: str) -> "Mark":
@@ -57,7 +68,7 @@ class Mark:
     @property
     def details(self) -> list[str]:
         """What is said under the reason."""
-        lines = [self.advice, STAND_INS] if self.stand_ins else [self.advice]
+        lines = [self.advice, STAND_INS if self.stand_ins else READINGS.get(self.reading)]
         return [line for line in lines if line]
 
 
@@ -70,6 +81,7 @@ class Vetting:
     unrepeatable: list[str] = field(default_factory=list)  # plain tests that fail in the judge
     too_slow: list[str] = field(default_factory=list)  # those of them that hit a limit there
     self_checks: dict[str, Any] = field(default_factory=dict)  # frozen, by question
+    flaws: list[str] = field(default_factory=list)  # of those
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,15 @@ def test_a_self_check_runs_and_a_slider_redraws(lab, page, jupyter, tmp_path):
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
     page.get_by_text("Passes the self-check.").first.wait_for()
 
-    picture = page.locator("img.widget-image").first
+    picture = page.locator(".jp-OutputArea:has(.noUi-handle) .jp-RenderedImage img").first
     before = picture.get_attribute("src")
     page.locator(".noUi-handle").first.press("ArrowLeft")
     expect(picture).not_to_have_attribute("src", before, timeout=60_000)
     expect(page.get_by_text("With these settings")).to_have_count(0)
+
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    page.evaluate("jupyterapp.commands.execute('kernelmenu:shutdown')")
+    page.get_by_text("No Kernel |").wait_for()
+    page.reload()
+    expect(page.get_by_text("run this cell again").first).to_be_visible(timeout=60_000)
+    expect(page.locator(".jp-OutputArea:has(small) .jp-RenderedImage img").first).to_be_visible()

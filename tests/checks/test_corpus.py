@@ -17,9 +17,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
+from pytest import approx
 
 from course_utils.checks import Question
-from course_utils.labkit.core import recorder
+from course_utils.labkit.core import journal
 from course_utils.labkit.core.answer import Answer
 from course_utils.labkit.core.frozen import freeze, thaw
 from course_utils.labkit.core.verdict import Outcome, decide
@@ -82,7 +83,7 @@ def answered(lab, name, entry):
     shell = InteractiveShell.instance()
     shell.user_ns.clear()
     shell.user_ns.update(variables)
-    recorder._drawn.clear()
+    journal._latest.clear()
     result = shell.run_cell(code_of(lab, name, entry), cell_id=name)
     plt.close("all")
     # Or else a typo in the corpus would pass for a wrong answer.
@@ -112,6 +113,15 @@ def test_wrong_answer_fails_for_its_reason(lab, name, entry):
         )
         assert verdict.fraction < 1
         assert verdict.mistake == entry["mistake"], (seed, verdict)
+        assert sum(lost for lost, _ in verdict.deductions) in (0, approx(1 - verdict.fraction))
+        if verdict.mistake == Outcome.WRONG_VALUE and verdict.advice.startswith("With"):
+            assert "an array of shape" not in verdict.advice, (seed, verdict)
+
+
+@pytest.mark.parametrize("lab", ["huber", "rgd_sever"])
+def test_the_public_examples_show_every_known_mistake_and_tell_them_apart(lab):
+    with np.errstate(all="ignore"):
+        assert [flaw for question in questions(lab).values() for flaw in question.flaws()] == []
 
 
 @pytest.mark.parametrize("lab", sorted({path.parent.name for path in FILES}))

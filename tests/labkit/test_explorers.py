@@ -1,6 +1,7 @@
 """Explorers follow their sliders, and Lab 1's can draw at both ends of each."""
 
 import itertools
+from types import SimpleNamespace
 
 import IPython.display
 import ipywidgets
@@ -37,15 +38,19 @@ def test_picture_follows_the_slider_and_an_error_is_shown_beside_it(monkeypatch)
         axes.plot([0, 1 / k])
         return figure
 
-    shown, boxes, control = [], [], slider("k", [0, 1, 2], 1)
-    monkeypatch.setattr(IPython.display, "display", lambda bundle, raw: shown.append(bundle))
+    pictures, boxes, control = [], [], slider("k", [0, 1, 2], 1)
+
+    def display(bundle, **_):
+        pictures.extend(filter(None, [bundle.get("image/png")]))
+        return SimpleNamespace(update=display)
+
+    monkeypatch.setattr(IPython.display, "display", display)
     monkeypatch.setattr(ipywidgets.Widget, "_widget_construction_callback", boxes.append)
     explore(draw, k=control)
-    _, picture, problem = next(box for box in boxes if isinstance(box, ipywidgets.VBox)).children
-    assert shown[0]["image/png"] == picture.value
+    _, problem = next(box for box in boxes if isinstance(box, ipywidgets.HBox)).children
 
     control.value = 2
-    assert shown[0]["image/png"] != picture.value
+    assert len(set(pictures)) == 2
     control.value = 0
     assert "ZeroDivisionError" in problem.value
 

@@ -1,6 +1,7 @@
 """Lab 1, sections 1 and 6.1: the generated data and the table of results."""
 
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.random import Generator
 
 from course_utils.checks.question import Question
 from course_utils.labkit.core.answer import Answer, wrong_shape
-from course_utils.labkit.core.verdict import RIGHT, Outcome, Verdict
+from course_utils.labkit.core.verdict import Outcome, Verdict, combine
 from course_utils.labkit.huber_checks import METHODS, generated_data, table_form, table_rows
 from course_utils.reference.huber import huber_loss, ols_loss
 
@@ -37,6 +38,8 @@ def given(answer: Answer, *names: str) -> list[np.ndarray]:
             raise wrong_shape(reason, "Mend the exercise that it comes from, or its later use.")
         if not np.isfinite(array).all():
             raise wrong_shape(f"`{name}` holds nan or inf.", "Mend the exercise that makes it.")
+        if array.size > 1 and np.ptp(array) == 0:  # anything at all could be "computed" from it
+            raise wrong_shape(f"All entries of `{name}` are equal.", "Mend the exercise behind it.")
     return arrays
 
 
@@ -50,24 +53,23 @@ def _check_table(answer: Answer, rng: Generator) -> Verdict:
     """Each of the eight numbers earns an equal share."""
     rows = table_rows(answer)
     X, y, beta_star, *fits = given(answer, "X", "y", "beta_star", *FITS.values())
-    right, faults = 0, [table_form(answer)]
+    wrong = defaultdict(list)
     for method, fit in zip(FITS, fits, strict=True):
         if method in rows:
-            found = _row_faults(method, rows[method], np.atleast_2d(fit)[-1], X, y, beta_star)
-            right += 2 - len(found)
-            faults += found
-    worst = next((fault for fault in faults if fault is not RIGHT), RIGHT)
-    return replace(worst, fraction=right / (2 * len(FITS)))
+            beta = np.atleast_2d(fit)[-1]
+            for column, name, advice, said in _row_faults(rows[method], beta, X, y, beta_star):
+                wrong[column, name, advice].append(f"for {method!r} {said}")
+    faults = [
+        Verdict(1 - len(said) / 8, f"The {column} {'; '.join(said)}.", advice, name)
+        for (column, name, advice), said in wrong.items()
+    ]
+    return combine([table_form(answer), *faults])
 
 
 def _row_faults(
-    method: str,
-    pair: np.ndarray,
-    beta: np.ndarray,
-    X: np.ndarray,
-    y: np.ndarray,
-    beta_star: np.ndarray,
-) -> list[Verdict]:
+    pair: np.ndarray, beta: np.ndarray, X: np.ndarray, y: np.ndarray, beta_star: np.ndarray
+) -> Iterator[tuple[str, str, str, str]]:
+    """For each wrong number: its column, the mistake's name, the advice, and the two values."""
     error, loss = np.mean((beta - beta_star) ** 2), huber_loss(beta, X, y)
     total = len(beta) * error
     known_errors = [
@@ -80,14 +82,11 @@ def _row_faults(
     known_losses = [(ols_loss(beta, X, y), "squared loss", "Score every fit by the Huber loss.")]
     columns = [("β-error", error, known_errors), ("Huber loss", loss, known_losses)]
     close = partial(np.isclose, rtol=1e-4, atol=5.1e-5)  # four decimals are enough
-    faults = []
     for got, (column, expected, known) in zip(pair, columns, strict=True):
         if not close(got, expected):
-            named = ((name, advice) for value, name, advice in known if close(got, value))
-            name, advice = next(named, (Outcome.WRONG_VALUE, ""))
-            reason = f"The {column} of {method!r} should be {expected:.4g}, but it is {got:.4g}."
-            faults.append(Verdict(0, reason, advice, name))
-    return faults
+            named = [(name, advice) for value, name, advice in known if close(got, value)]
+            name, advice = named[0] if len(named) == 1 else (Outcome.WRONG_VALUE, "")
+            yield column, name, advice, f"should be {expected:.4g}, but is {got:.4g}"
 
 
 generate_data = Question(

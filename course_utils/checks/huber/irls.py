@@ -11,7 +11,7 @@ from numpy.linalg import norm
 from numpy.random import Generator
 
 from course_utils.checks.huber.inputs import EXAMPLE, SLIP, least_squares, regression, threshold
-from course_utils.checks.question import Question, function_question, slips
+from course_utils.checks.question import function_question, slips
 from course_utils.labkit.core.answer import Answer
 from course_utils.labkit.core.ladder import Contract, Inputs
 from course_utils.labkit.core.verdict import Verdict
@@ -20,8 +20,8 @@ from course_utils.reference.huber import huber_loss, huber_weights, weighted_lea
 
 UPDATE = 0.7  # the share for the right weights and system, wherever the loop stops
 READINGS = [
-    {"warm": warm, "scored": scored}
-    for warm, scored in product([False, True], [slice(1, None), slice(None)])
+    {"stale": stale, "warm": warm, "scored": scored}
+    for stale, warm, scored in product([False, True], [False, True], [slice(1, None), slice(None)])
 ]
 
 
@@ -49,6 +49,7 @@ def irls_variant(
     warm: bool = False,
     scored: slice = slice(1, None),
     stale: bool = False,  # on stopping early, return the iterate before: it is within tol
+    late: bool = False,  # on stopping early, leave before the loss is recorded
     weights: Callable[[np.ndarray, float], np.ndarray] = huber_weights,
     size: Callable[[np.ndarray], Any] = norm,
     loss: Callable[..., float] = huber_loss,
@@ -59,7 +60,8 @@ def irls_variant(
     while len(path) <= n_iter and not stopped:
         path.append(next(iterates))
         stopped = size(path[-1] - path[-2]) < tol
-    return path[-2 if stale and stopped else -1], [loss(b, X, y, delta) for b in path[scored]]
+    recorded = path[:-1] if late and stopped else path
+    return path[-2 if stale and stopped else -1], [loss(b, X, y, delta) for b in recorded[scored]]
 
 
 _slip = partial(slips, irls_variant, READINGS)
@@ -121,12 +123,13 @@ def _problems(rng: Generator) -> Iterator[Inputs]:
 _whole = function_question(
     "irls_huber",
     reference=reference.irls_huber,
-    also_accept=[
-        partial(irls_variant, **reading, stale=stale)
-        for stale, reading in product([False, True], READINGS)
-    ],
+    also_accept=[partial(irls_variant, **reading) for reading in READINGS],
     contract=Contract(parts={"beta": UPDATE, "loss_hist": 1 - UPDATE}, rtol=1e-5),
-    example={**EXAMPLE, "delta": 1.5, "n_iter": 8, "tol": 0.01},
+    example=[
+        # From either start, each other norm stops at another solve in one of these.
+        {**EXAMPLE, "y": sign * EXAMPLE["y"], "delta": delta, "n_iter": 8, "tol": tol}
+        for sign, delta, tol in [(1, 1.5, 0.01), (1, 1.5, 1.45), (-1, 0.6, 0.003)]
+    ],
     draw=_problems,
     mistakes=[
         *_slip(
@@ -140,6 +143,19 @@ _whole = function_question(
             "Each weight is applied twice.",
             "Scaling the rows of X and y by w weights their squares by w². Scale by √w.",
             weights=lambda r, delta: huber_weights(r, delta) ** 2,
+        ),
+        *(
+            mistake
+            for weights in (
+                lambda r, delta: np.where(r <= delta, 1, delta / np.maximum(r, delta)),
+                lambda r, delta: np.where(abs(r) <= delta, 1, np.sign(r) * huber_weights(r, delta)),
+            )
+            for mistake in _slip(
+                "weights without abs",
+                "Rows with large negative residuals get the wrong weight.",
+                "Use |r|, both in the comparison with δ and in the weight.",
+                weights=weights,
+            )
         ),
         *_slip(
             "weights ignore delta",
@@ -182,17 +198,16 @@ _whole = function_question(
             "Pass it on to the loss as well.",
             loss=lambda beta, X, y, delta: huber_loss(beta, X, y),
         ),
-        *_slip(
-            "last loss missing",
-            "`loss_hist` lacks the loss after the last solve.",
-            "Record the new fit's loss straight after each solve, before you decide to stop.",
-            scored=slice(-1),
-        ),
-        *_slip(
-            "last loss missing",
-            "`loss_hist` lacks the loss after the last solve.",
-            "Record the new fit's loss before you decide to stop.",
-            scored=slice(1, -1),
+        *(
+            mistake
+            for change in ({"scored": slice(-1)}, {"scored": slice(1, -1)}, {"late": True})
+            for mistake in _slip(
+                "last loss missing",
+                "`loss_hist` lacks the loss after the last solve.",
+                "Record the loss of the new β straight after each solve, and only then decide "
+                "whether to stop.",
+                **change,
+            )
         ),
     ],
 )
@@ -214,8 +229,8 @@ def _check(answer: Answer, rng: Generator) -> Verdict:
     verdict = _whole.check(answer, rng)
     if verdict.fraction < UPDATE and _update.check(answer, rng).fraction == 1:
         advice = f"On ordinary data your first two solves are right. {verdict.advice}"
-        return replace(verdict, fraction=UPDATE, advice=advice)
+        return replace(verdict, fraction=UPDATE, advice=advice, deductions=())
     return verdict
 
 
-irls_huber = Question("irls_huber", _check, _whole.self_check)
+irls_huber = replace(_whole, check=_check)

@@ -95,6 +95,13 @@ huber_loss = function_question(
         _summed(reference.huber_loss),
         _without_delta(reference.huber_loss),
         Mistake(
+            "doubled",
+            _loss(lambda r, delta: 2 * huber(r, delta).mean()),
+            "Your result is twice too large.",
+            "The middle piece is r²/2 here. Some texts, and CVXPY, double the whole function.",
+            SLIP,
+        ),
+        Mistake(
             "tails without the offset",
             _mean_with_tails(lambda r, delta: delta * abs(r)),
             "Your tails are δ|r|, so the function jumps at ±δ.",

@@ -3,18 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
+from course_utils.checks.crowds import FEW, singled_out
 from course_utils.checks.huber.data import given
 from course_utils.checks.huber.inputs import SLIP
 from course_utils.checks.huber.irls import irls_variant
 from course_utils.checks.labels import not_swapped
 from course_utils.checks.question import plot_question
-from course_utils.labkit.core.answer import Answer, numbers
+from course_utils.labkit.core.answer import Answer
 from course_utils.labkit.core.drawing import Panel, Series, series_in
-from course_utils.labkit.core.verdict import RIGHT, Outcome, Verdict
+from course_utils.labkit.core.verdict import RIGHT, Outcome, Stop, Verdict, combine
 from course_utils.reference.huber import huber, huber_minimiser, irls_huber
 
 DELTAS = np.array([0.1, 0.5, 1, 2, 5])
@@ -48,7 +48,8 @@ def _huber_function(answer: Answer, panels: list[Panel]) -> Verdict:
     found["|r|"] = _pieces(panels, np.abs)
     missing = [name for name, shown in found.items() if not shown]
     if not missing:
-        return not_swapped({rf"\b{delta}\b": labels for delta, labels in curves.items()})
+        named = {rf"(?<![\d.]){delta}(\.0)?(?![\d.])": texts for delta, texts in curves.items()}
+        return not_swapped(named | {r"\|r\||abs|l_?1": found["|r|"]})
     known: list[tuple[Callable[..., np.ndarray], str, str]] = [
         (lambda r, delta: 2 * huber(r, delta), "doubled", "Yours are twice too high."),
         (
@@ -67,8 +68,10 @@ def _huber_function(answer: Answer, panels: list[Panel]) -> Verdict:
             "Yours go negative on the left. They should be symmetric.",
         ),
     ]
-    named = ((name, advice) for curve, name, advice in known if _pieces(panels, curve, 2))
-    name, advice = next(named, ("missing curve", "Check the formula, over the whole of `r`."))
+    seen = [(name, advice) for curve, name, advice in known if _pieces(panels, curve, 2)]
+    if len(seen) != 1 or curves[2]:
+        seen = [("missing curve", "Check the formula, over the whole of `r`.")]
+    [(name, advice)] = seen
     reason = f"These curves are missing or wrong: {', '.join(missing)}."
     return Verdict(1 - len(missing) / len(found), reason, advice, name)
 
@@ -95,8 +98,10 @@ def _rows_by_style(panels: list[Panel], x: np.ndarray, y: np.ndarray) -> list[se
     """The rows of (x, y) that are drawn as markers, grouped by shape and by whole appearance."""
     groups = defaultdict(set)
     for series in series_in(panels):
-        if series["kind"] == "markers":
+        if series["kind"] == "markers" and len(series["x"]) <= FEW * len(x):
             hits = np.hypot(series["x"][:, None] - x, series["y"][:, None] - y) < 1e-7
+            if FEW * hits.sum() < len(hits):  # it met them among many other points
+                continue
             for point, row in np.argwhere(hits):
                 look = series["colours"][point].tobytes(), series["sizes"][point]
                 for style in (series["marker"], (series["marker"], look)):
@@ -124,6 +129,10 @@ def _fits(answer: Answer, panels: list[Panel]) -> Verdict:
     marked = any(outliers in groups or everyone - outliers in groups for groups in views)
 
     slopes = np.array([_slope(series) for series in series_in(panels)])
+    labels = np.array([series["label"] for series in series_in(panels)])
+    for is_ignored in labels == "", True:  # in a fan of lines, only a few that are named count
+        if len(np.unique(slopes[np.isfinite(slopes)].round(6))) > FEW:
+            slopes = np.where(is_ignored, np.nan, slopes)
     is_ols = abs(slopes - ols[0]) < ROUNDING
     is_huber = (abs(slopes - irls[0]) < ROUNDING) | (abs(slopes - path[-1, 0]) < ROUNDING)
     own_line = is_huber.any() and (is_ols | is_huber).sum() > is_ols.any()
@@ -135,42 +144,41 @@ def _fits(answer: Answer, panels: list[Panel]) -> Verdict:
         (0.25, is_ols.any(), "no OLS line", "No straight line shows the OLS fit.", line),
         (0.25, own_line, "no Huber line", "No straight line shows the Huber fit.", line),
     ]
-    faults = [Verdict(0, why, advice, name) for _, ok, name, why, advice in parts if not ok]
-    earned = sum(weight for weight, ok, *_ in parts if ok)
-    reason = " ".join(fault.reason for fault in faults)
-    if faults:
-        return replace(faults[0], fraction=earned, reason=reason)
-    labels = np.array([series["label"] for series in series_in(panels)])
-    return not_swapped(
-        {"ols|least": labels[is_ols].tolist(), "huber|irls": labels[is_huber].tolist()}
-    )
+    faults = [Verdict(1 - share, why, tip, name) for share, ok, name, why, tip in parts if not ok]
+    names = {"ols|least": labels[is_ols].tolist(), "huber|irls": labels[is_huber].tolist()}
+    return combine(faults) if faults else not_swapped(names)
 
 
 def _cvxpy_fit(answer: Answer, like: np.ndarray) -> list[np.ndarray]:
     """`beta_cvx`, if it is usable: this plot does not depend on that exercise."""
-    fit = numbers(answer.namespace.get("beta_cvx"))
-    return [fit] if fit is not None and fit.shape == like.shape else []
+    try:
+        return [fit for fit in given(answer, "beta_cvx") if fit.shape == like.shape]
+    except Stop:
+        return []
 
 
-def _points_by_delta(panels: list[Panel]) -> Iterator[tuple[float, float]]:
-    """Each point as (delta, height). Where its tick names a number, that is its delta."""
+def _points_by_delta(panels: list[Panel]) -> Iterator[np.ndarray]:
+    """Each series as (delta, height) pairs. Where its tick names a number, that is its delta."""
     for panel in panels:
         names = {x: re.findall(r"\d*\.?\d+", text) for x, text in panel["xticks"].items()}
+        ticks = np.array([(x, float(found[-1])) for x, found in names.items() if found])
         for series in panel["series"]:
-            for x, height in zip(series["x"], series["y"], strict=True):
-                yield x, height
-                near = [tick for tick in names if names[tick] and abs(tick - x) < 0.45]
-                if near:
-                    yield float(names[min(near, key=lambda tick: abs(tick - x))][-1]), height
+            yield np.c_[series["x"], series["y"]]
+            if len(ticks):
+                away = abs(series["x"][:, None] - ticks[:, 0])
+                yield np.c_[ticks[away.argmin(axis=1), 1], series["y"]][away.min(axis=1) < 0.45]
 
 
 def _delta(answer: Answer, panels: list[Panel]) -> Verdict:
     X, y, beta_star = given(answer, "X", "y", "beta_star")
-    points = np.reshape(list(_points_by_delta(panels)), (-1, 2))
+    points = list(_points_by_delta(panels))
 
     def shown(heights: np.ndarray) -> np.ndarray:
-        at_delta = abs(points[:, :1] - DELTAS) < 1e-6
-        return np.any(at_delta & (abs(points[:, 1:] - heights) < ROUNDING), axis=0)
+        return singled_out(
+            points,
+            lambda x: abs(x[:, None] - DELTAS) < 1e-6,
+            lambda y: abs(y[:, None] - heights) < ROUNDING,
+        )
 
     # With a small delta, 50 solves may stop short, and where depends on the start.
     solvers = [
@@ -199,7 +207,9 @@ def _delta(answer: Answer, panels: list[Panel]) -> Verdict:
             return Verdict(SLIP, reason, "Plot them against the values of δ.", "wrong x values")
     missing = ", ".join(f"{delta:g}" for delta in DELTAS[~found])
     reason = f"‖β̂ − β*‖₂ is missing or wrong for δ = {missing}."
-    advice = "Fit the lab's own `X` and `y`, and measure from `beta_star`."
+    advice = (
+        "Fit the lab's own `X` and `y`, measure from `beta_star`, and draw one value for each δ."
+    )
     return Verdict(float(found.mean()), reason, advice, Outcome.WRONG_VALUE)
 
 

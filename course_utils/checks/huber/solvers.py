@@ -79,9 +79,23 @@ subgradient_descent_huber = function_question(
             SLIP,
             decay=lambda t: (t + 2) ** -0.5,
         ),
+        *(
+            mistake
+            for first, credit, reason in [
+                (np.inf, 0, "Your first step is divided by √0, and the rest is not finite."),
+                (1, SLIP, "After the first, your steps shrink as 1/√t."),
+            ]
+            for mistake in _slip(
+                "divides by sqrt(t)",
+                reason,
+                "t counts from 0, so step t has size η₀/√(t + 1).",
+                credit,
+                decay=partial(lambda first, t: t**-0.5 if t else first, first),
+            )
+        ),
         *_slip(
             "steps uphill",
-            "Your iterates check_function the loss.",
+            "Your iterates climb the loss.",
             "Move against the gradient, and check that `huber_gradient` passes its self-check.",
             decay=lambda t: -((t + 1) ** -0.5),
         ),
@@ -141,7 +155,12 @@ def _minimiser_at(used: Callable[[float], float]) -> Callable[..., np.ndarray]:
 solve_huber_cvxpy = function_question(
     "solve_huber_cvxpy",
     reference=huber_minimiser,
-    contract=Contract(rtol=0, atol=1e-3, must_call="cvxpy.Problem.solve"),
+    contract=Contract(
+        rtol=0,
+        atol=1e-3,
+        must_call="cvxpy.Problem.solve",
+        if_not_called="No problem is ever solved. Until one is, its variable's `.value` is None.",
+    ),
     example={**EXAMPLE, "delta": 1.5},
     draw=_programs,
     mistakes=[

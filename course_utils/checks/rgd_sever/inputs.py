@@ -31,3 +31,10 @@ def fits(rng: Generator) -> Iterator[Inputs]:
     """Regressions of several sizes and scales, each with a `w` to evaluate at."""
     for n, d, scale in [(6, 3, 1), (5, 1, 1), (12, 4, 1e-3), (30, 6, 1e3)]:
         yield {"w": rng.normal(size=d), **regression(rng, n, d, scale)}
+
+
+def below_threshold(scores: Array, n_drop: int, keeps_ties: bool) -> Array:
+    """The rows that a threshold keeps: all but the `n_drop` highest, unless there are ties."""
+    ranked = np.append(np.sort(scores), np.inf)
+    n_keep = len(scores) - n_drop
+    return scores <= ranked[n_keep - 1] if keeps_ties else scores < ranked[n_keep]

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from course_utils import reference
 from course_utils.checks import Mistake, function_question
-from course_utils.checks.rgd_sever.inputs import DATA, Array, regression
+from course_utils.checks.rgd_sever.inputs import DATA, Array, below_threshold, regression
 from course_utils.labkit.core.ladder import Inputs
 from course_utils.labkit.rgd_examples import (
     toy_learner,
@@ -15,6 +15,9 @@ from course_utils.labkit.rgd_examples import (
 )
 
 TOYS = {"learner": toy_learner, "score": toy_score}
+TIED = {
+    name: rows[[0, 1, 2, 4, 5, 5]] for name, rows in DATA.items()
+}  # the worst row is there twice
 
 
 def _loops(rng: Generator) -> Iterator[Inputs]:
@@ -42,6 +45,11 @@ def _loop_with(slip: str) -> Callable[..., Array]:
                 return run(score, n_remove, n_rounds - 1)
             case "four rounds":
                 return run(score, n_remove, 4)
+            case "keeps ties" | "drops ties":
+                for _ in range(n_rounds):
+                    keep = below_threshold(score(learner(X, y), X, y), n_remove, "keeps" in slip)
+                    X, y = X[keep], y[keep]
+                return learner(X, y)
         return run(score, n_remove, n_rounds) if n_remove else learner(X[:0], y[:0])
 
     return loop
@@ -50,7 +58,11 @@ def _loop_with(slip: str) -> Callable[..., Array]:
 filter_and_fit = function_question(
     "filter_and_fit",
     reference=reference.filter_and_fit,
-    example={**DATA, **TOYS, "n_remove": 1, "n_rounds": 3},
+    example=[
+        {**DATA, **TOYS, "n_remove": 1, "n_rounds": 3},
+        {**DATA, **TOYS, "n_remove": 0, "n_rounds": 2},
+        {**TIED, **TOYS, "n_remove": 1, "n_rounds": 1},
+    ],
     draw=_loops,
     mistakes=[
         Mistake(
@@ -86,6 +98,16 @@ filter_and_fit = function_question(
             _loop_with("four rounds"),
             "It runs four rounds, whatever `n_rounds` is.",
             credit=0.5,
+        ),
+        *(
+            Mistake(
+                "threshold with ties",
+                _loop_with(slip),
+                f"Where rows have equal scores, it drops too {amount}.",
+                "A threshold on the score cannot split equal rows. Count the rows to keep.",
+                credit=0.75,
+            )
+            for slip, amount in [("keeps ties", "few"), ("drops ties", "many")]
         ),
         Mistake(
             "n_remove = 0 drops everything",

@@ -8,14 +8,15 @@ from numpy.random import Generator
 
 from course_utils import reference
 from course_utils.checks import Contract, Mistake, function_question
-from course_utils.checks.rgd_sever.inputs import POINTS, Array
+from course_utils.checks.rgd_sever.inputs import POINTS, Array, below_threshold
 from course_utils.labkit.core.ladder import Inputs
 from course_utils.labkit.rgd_examples import (
     in_any_order,
 )
 
 # Five columns are the fewest that show both an odd split and a second level of recursion.
-CLOUD = (np.arange(80).reshape(16, 5) ** 3 % 47) / 4
+CLOUD = np.arange(45.0).reshape(9, 5) ** 3 % 47
+TIED = POINTS[[0, 1, 2, 4, 3, 3, 3]]  # as an attack's rows may be: one of three equal rows is kept
 
 
 def _clouds(rng: Generator) -> Iterator[Inputs]:
@@ -34,10 +35,15 @@ def _ball_around(centre: Callable[[Array], Array]) -> Callable[..., Array]:
     return lambda S, eps: _nearest(S, np.linalg.norm(S - centre(S), axis=1), eps)
 
 
+def _within_threshold(keeps_ties: bool, S: Array, eps: float) -> Array:
+    distances = np.linalg.norm(S - np.median(S, axis=0), axis=1)
+    return S[below_threshold(distances, int(eps * len(S)), keeps_ties)]
+
+
 inner_ball = function_question(
     "inner_ball",
     reference=reference.inner_ball,
-    example={"S": POINTS, "eps": 0.37},
+    example=[{"S": POINTS, "eps": 0.37}, {"S": POINTS[:3], "eps": 0.0}, {"S": TIED, "eps": 0.4}],
     draw=_clouds,
     contract=Contract(view=in_any_order),
     mistakes=[
@@ -74,6 +80,16 @@ inner_ball = function_question(
             "It keeps the rows farthest from the centre.",
             "`argsort` puts the smallest first.",
         ),
+        *(
+            Mistake(
+                "threshold with ties",
+                partial(_within_threshold, keeps_ties),
+                f"Where rows are equally far out, it keeps too {'many' if keeps_ties else 'few'}.",
+                "A threshold on the distance cannot split equal rows. Count the rows to keep.",
+                credit=0.75,
+            )
+            for keeps_ties in (True, False)
+        ),
         Mistake(
             "returns centred rows",
             lambda S, eps: reference.inner_ball(S, eps) - np.median(S, axis=0),
@@ -101,14 +117,15 @@ def _mean_with(slip: str, S: Array, eps: float) -> Array:
     spread = {"uncentred": kept, "all rows' spread": S - S.mean(axis=0)}.get(slip, kept - mean)
     order = np.linalg.eigh(spread.T @ spread).eigenvectors[:, :: 1 if slip == "bottom" else -1]
     V = order[:, : (p + (slip == "rounds up")) // 2]
-    inside = V @ _mean_with(slip, (S if slip == "all rows" else kept) @ V, eps)
+    passed = {"all rows": S, "centred rows": kept - mean}.get(slip, kept)
+    inside = V @ _mean_with(slip, passed @ V, eps)
     return inside + {"no rest": 0, "twice": mean}.get(slip, mean - mean @ V @ V.T)
 
 
 robust_mean = function_question(
     "robust_mean",
     reference=reference.robust_mean,
-    example={"S": CLOUD, "eps": 0.25},
+    example={"S": CLOUD, "eps": 0.35},
     draw=_clouds,
     mistakes=[
         Mistake(
@@ -143,6 +160,13 @@ robust_mean = function_question(
             partial(_mean_with, "all rows"),
             "The recursion is given all of `S`, trimmed rows included.",
             "After the first step, only the kept rows count.",
+            credit=0.5,
+        ),
+        Mistake(
+            "recurses on centred rows",
+            partial(_mean_with, "centred rows"),
+            "The recursion is given centred rows, so the mean along the top directions is lost.",
+            "Centre them only to find the directions. Project the kept rows as they are.",
             credit=0.5,
         ),
         Mistake(

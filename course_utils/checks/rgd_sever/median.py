@@ -1,18 +1,21 @@
 """Lab 2, exercise 9: the geometric median."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from course_utils import reference
-from course_utils.checks import Contract, Mistake, Question, Verdict, function_question
+from course_utils.checks import Contract, Mistake, Verdict, function_question
 from course_utils.checks.rgd_sever.inputs import Array
 from course_utils.labkit.core.answer import Answer
 from course_utils.labkit.core.ladder import Inputs
 from course_utils.labkit.core.verdict import Outcome
 from course_utils.labkit.rgd_examples import mean_is_a_row, summed_distance
+
+CROSS = np.array([[0.0, 0], [2, 1], [-2, -1], [1, -3], [-1, 3]])  # the mean is a row
 
 
 def _medians(rng: Generator, small: float = 1e-3) -> Iterator[Inputs]:
@@ -24,8 +27,7 @@ def _medians(rng: Generator, small: float = 1e-3) -> Iterator[Inputs]:
         P[: n // 4] += 40
         rotation = np.linalg.qr(rng.normal(size=(p, p))).Q
         yield {"P": scale * (P @ rotation + rng.normal(size=p))}
-    cross = np.array([[0.0, 0], [2, 1], [-2, -1], [1, -3], [-1, 3]])
-    yield {"P": cross + rng.integers(1, 9, 2)}  # the mean is a row
+    yield {"P": CROSS + rng.integers(1, 9, 2)}
 
 
 def _first_step(P: Array) -> Array:
@@ -41,7 +43,7 @@ _median_question = partial(
     function_question,
     "geometric_median",
     reference=reference.geometric_median,
-    example={"P": np.array([[0.0, 0], [4, 1], [1, 5], [-2, 2], [30, 20], [3, -4]])},
+    example=[{"P": np.array([[0.0, 0], [4, 1], [1, 5], [-2, 2], [30, 20], [3, -4]])}, {"P": CROSS}],
     contract=Contract(rtol=1e-4, view=summed_distance),
     mistakes=[
         Mistake(
@@ -91,4 +93,4 @@ def _check_median(answer: Answer, rng: Generator) -> Verdict:
     return verdict
 
 
-geometric_median = Question("geometric_median", _check_median, _any_units.self_check)
+geometric_median = replace(_any_units, check=_check_median)

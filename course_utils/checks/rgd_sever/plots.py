@@ -9,11 +9,13 @@ import numpy as np
 
 from course_utils import reference
 from course_utils.checks import Verdict, plot_question
+from course_utils.checks.crowds import singled_out
 from course_utils.checks.labels import not_swapped
 from course_utils.checks.rgd_sever.inputs import LAM, Array
 from course_utils.labkit import attacks
 from course_utils.labkit.core.answer import Answer
 from course_utils.labkit.core.drawing import Panel, series_in
+from course_utils.labkit.core.verdict import combine
 
 # As in the notebook's given cells. They are not read from there, as a plot may overwrite them.
 SCORED = partial(attacks.aligned, n=300, eps=0.15)
@@ -28,6 +30,8 @@ ridge = partial(reference.ridge, lam=LAM)
 
 # plot_scores
 
+MOST_POINTS = 3000  # in a series that may hold the scores: ten for each row
+
 
 def _groups(panels: list[Panel]) -> Iterator[Array]:
     """The sorted values, along either axis, of each series, each strip and each look."""
@@ -35,6 +39,8 @@ def _groups(panels: list[Panel]) -> Iterator[Array]:
         alike = defaultdict(list)
         for series in panel["series"]:
             points = np.c_[series["x"], series["y"]]
+            if len(points) > MOST_POINTS:
+                continue
             yield from np.sort(points, axis=0).T
             for across, along in (points.T, points.T[::-1]):
                 if len(strips := np.unique(across)) == 2:
@@ -102,7 +108,7 @@ def _scores(answer: Answer, panels: list[Panel]) -> Verdict:
             advice = "Draw one marker for each row, scored at `w_ridge` on all of `X` and `y`."
             faults.append((0.5, reason, advice, "missing scores"))
     if faults:
-        return Verdict(1 - sum(fault[0] for fault in faults), *max(faults)[1:])
+        return combine(Verdict(1 - fault[0], *fault[1:]) for fault in sorted(faults, reverse=True))
     return not_swapped(*_score_labels(panels, expected, corrupt))
 
 
@@ -128,14 +134,20 @@ def _curves() -> dict[tuple[str, str], Array]:
 
 def _draws(panel: Panel, errors: Array, anywhere: bool = False) -> bool:
     """Whether each error is drawn over its ε: as a fraction, a percentage or a named tick."""
-    x, y = (np.concatenate([series[axis] for series in panel["series"]]) for axis in ("x", "y"))
-    level = np.any([np.isclose(v[:, None], errors, 1e-3, 0) for v in (y, 10**y, np.exp(y))], axis=0)
+    points = [np.c_[series["x"], series["y"]] for series in panel["series"]]
+
+    def is_right(y: Array) -> Array:  # it may be drawn as its logarithm
+        heights = [errors, np.log10(errors), np.log(errors)]
+        margins = [1e-3 * errors, 1e-3 / np.log(10), 1e-3]
+        return np.any([abs(y[:, None] - h) <= m for h, m in zip(heights, margins, strict=True)], 0)
+
+    def is_near(places: Array, x: Array) -> Array:
+        # Bars and markers may stand side by side, up to a step away from their tick.
+        return abs(x[:, None] - places) < (np.inf if anywhere else 0.9 * (places[1] - places[0]))
+
     scales = [EPS_GRID, 100 * EPS_GRID, np.sort(list(panel["xticks"]))]
-    # Bars and markers may stand side by side, up to a step away from their tick.
-    places = (
-        abs(x[:, None] - at) < 0.9 * (at[1] - at[0]) for at in scales if len(at) == len(errors)
-    )
-    return any(np.all(np.any(level & (place | anywhere), axis=0)) for place in places)
+    tests = (partial(is_near, places) for places in scales if len(places) == len(errors))
+    return any(singled_out(points, is_at, is_right).all() for is_at in tests)
 
 
 def _error_labels(panels: list[Panel]) -> tuple[dict[str, list[str]], ...]:

@@ -73,6 +73,11 @@ def _scores_along(pick: Callable[[Array], Array], *fit: Array) -> Array:
     return (G @ pick(_directions(G))) ** 2
 
 
+def _projections(sign: int, *fit: Array) -> Array:
+    G = _centred(*fit)
+    return sign * G @ _directions(G)[0]
+
+
 def _uncentred_scores(centre_projection: bool, centre_svd: bool, *fit: Array) -> Array:
     G = {False: reference.sample_gradients(*fit), True: _centred(*fit)}
     return (G[centre_projection] @ _directions(G[centre_svd])[0]) ** 2
@@ -110,6 +115,16 @@ sever_scores = function_question(
             "These are the sizes of the projections, not their squares.",
             "They rank the rows alike, but the contract asks for the square.",
             credit=0.75,
+        ),
+        *(
+            Mistake(
+                "not squared",
+                partial(_projections, sign),
+                "These are the projections themselves, signs and all.",
+                "Square them: a row far out on either side is suspicious.",
+                credit=0.5,
+            )
+            for sign in (1, -1)  # a singular vector may point either way
         ),
         Mistake(
             "bottom direction",

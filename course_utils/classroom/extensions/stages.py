@@ -104,7 +104,7 @@ class Release(Stage):
         for name, content in self._files.pop(lab.name, {}).items():
             self.course.write(self.course.folder("release", lab.name) / name, content)
         source = lab.notebook(notebook)
-        text = as_file([cell.released for cell in source.cells], source.metadata)
+        text = as_file(release.released_cells(source), source.metadata)
         return nbformat.writes(nbformat.reads(text, 4)) + "\n"
 
 

@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from nbformat import from_dict
+from nbgrader.utils import compute_checksum
+
 from course_utils.classroom import autotests, vetting
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import store
 from course_utils.classroom.vetting import Finding
 from course_utils.errors import CourseError
 from course_utils.grading.job import Vetting
-from course_utils.grading.notebook.lab import Lab
-from course_utils.grading.notebook.statements import imported_modules
+from course_utils.grading.notebook.lab import Lab, Notebook
+from course_utils.grading.notebook.statements import imported_modules, statements
 from course_utils.imports import PACKAGE, files_behind
 
 MAX_REASONS = 8
@@ -46,6 +49,23 @@ def record(course: Course, release: Release) -> list[str]:
         autotests.keep_tests(course, release.lab)
         vetting.keep_vetting(course, release.lab, release.vetting)
         return store.prepare(course, release.lab, releasing=True)
+
+
+def released_cells(notebook: Notebook) -> list[dict[str, Any]]:
+    """The cells that a student gets.
+
+    Validate passes a test cell with no code. In a lab that uses labkit, such a cell gets a line
+    that fails it while its exercise is not started.
+    """
+    uses_labkit = any("labkit.setup()" in cell.text for cell in notebook.code("given"))
+    cells = {cell: cell.released for cell in notebook.cells}
+    for test in notebook.code("test") if uses_labkit else ():
+        names = [min(cell.asks_for, default=cell.id) for cell in notebook.answers_of(test)]
+        if names and not statements(test.text):
+            lines = [*test.text.splitlines(), *(f"labkit.started({name!r})" for name in names)]
+            cells[test] = cell = from_dict(test.released | {"source": "\n".join(lines).strip()})
+            cell.metadata.nbgrader.checksum = compute_checksum(cell)
+    return list(cells.values())
 
 
 def student_files(release: Release) -> dict[str, bytes]:

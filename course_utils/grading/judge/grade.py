@@ -91,7 +91,8 @@ def _test_mark(test: Cell, result: Result, vetting: Vetting) -> Mark:
         why = f"It passes in the student's process, and not from outside it: {repeat.reason}"
         return Mark(None, DOUBTED, fault=why)
     # What a student's error says is theirs to choose, and must still be text that can be saved.
-    return replace(mark, reason=plain(mark.reason), advice=plain(mark.advice))
+    faults = [(share, plain(reason)) for share, reason in mark.deductions]
+    return replace(mark, reason=plain(mark.reason), advice=plain(mark.advice), deductions=faults)
 
 
 def _not_handed_in(notebook: Notebook) -> dict[str, Mark]:

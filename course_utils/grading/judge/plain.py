@@ -9,19 +9,29 @@ import math
 import re
 from collections.abc import Iterator
 
-from course_utils.grading.job import Mark
 from course_utils.grading.notebook.lab import Cell, Notebook
 from course_utils.grading.notebook.statements import statements, words
 from course_utils.grading.protocol.channel import builtin_kind
+from course_utils.grading.protocol.limits import Stopped
+from course_utils.labkit.core.causes import raised
 from course_utils.labkit.core.lines import Raised
-from course_utils.labkit.core.verdict import Outcome
+from course_utils.labkit.core.verdict import RIGHT, Outcome, Verdict
 
 BLANK = "…"  # in a message, where the test would put a value
 PLACEHOLDER = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+#\d.]*[a-zA-Z]")
 
 
-def success(value: object, test: Cell) -> Mark:
-    """The mark of a test that raised nothing. As in nbgrader, a last number is its score.
+def verdict(ending: object, notebook: Notebook, test: Cell) -> Verdict:
+    """What a test earns by ending in this error or this value. A `Stopped` is raised again."""
+    if isinstance(ending, Stopped):
+        raise ending
+    if isinstance(ending, Exception):
+        return _failure(ending, notebook, test)
+    return _success(ending, test)
+
+
+def _success(value: object, test: Cell) -> Verdict:
+    """As in nbgrader, a last number is its score.
 
     nbgrader gives full marks for `False`, and for a negative number. We give none.
     """
@@ -33,28 +43,30 @@ def success(value: object, test: Cell) -> Mark:
     else:
         fraction = 1.0
     if math.isclose(fraction, 1):
-        return Mark(1.0, "Correct.")
-    return Mark(fraction, "It did not pass every test.", mistake=Outcome.FAILED_A_TEST)
+        return RIGHT
+    return Verdict(fraction, "It did not pass every test.", mistake=Outcome.FAILED_A_TEST)
 
 
-def failure(error: Exception, notebook: Notebook, test: Cell) -> Mark:
-    """The mark of a test that raised. It names only the built-in kind of the error."""
+def _failure(error: Exception, notebook: Notebook, test: Cell) -> Verdict:
+    """It names only the built-in kind of the error."""
     if isinstance(error, NotImplementedError):
-        return Mark(0.0, "Not started.", mistake=Outcome.NOT_STARTED)
+        return raised(NotImplementedError())
     kind = builtin_kind(error)
     line = error.line if isinstance(error, Raised) else None
     ours = notebook.code("given", "test")
+    missing = raised(error).missing  # it only selects among the errors of the shown run
     if line and not any(line.text in cell.source for cell in ours):
-        return Mark(0.0, f"Your code raised {kind}.", mistake=Outcome.RAISED)
+        return Verdict(0.0, f"Your code raised {kind}.", "", Outcome.RAISED, missing=missing)
     asked = {name for cell in notebook.answers_of(test) for name in cell.defines}
-    missing = isinstance(error, NameError) and re.match(r"name '(\w+)' is not", str(error))
-    if missing and missing[1] in asked and any(missing[1] in words(c.text) for c in notebook.cells):
-        return Mark(0.0, f"`{missing[1]}` is not defined.", mistake=Outcome.NOT_STARTED)
+    if missing in asked and any(missing in words(cell.text) for cell in notebook.cells):
+        return Verdict(
+            0.0, f"`{missing}` is not defined.", "", Outcome.NOT_STARTED, missing=missing
+        )
     advice = _advice(str(error), notebook, test)
     if advice or isinstance(error, AssertionError):
-        return Mark(0.0, "It failed a test.", advice, Outcome.FAILED_A_TEST)
+        return Verdict(0.0, "It failed a test.", advice, Outcome.FAILED_A_TEST)
     reason = f"The test could not use its result ({kind})."
-    return Mark(0.0, reason, "Check its type and shape.", Outcome.WRONG_SHAPE)
+    return Verdict(0.0, reason, "Check its type and shape.", Outcome.WRONG_SHAPE)
 
 
 def _advice(said: str, notebook: Notebook, test: Cell) -> str:

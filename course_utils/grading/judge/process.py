@@ -129,6 +129,11 @@ class Process(Channel):
         finally:
             self.seconds = self._used()
 
+    def count_threads(self) -> None:
+        """Raise `Stopped` if it has too many."""
+        if self._process.num_threads() > MAX_THREADS:
+            raise Stopped(f"It went past the limit of {MAX_THREADS} threads.")
+
     def exchange(self, handle: int | str, arguments: tuple, keywords: dict) -> tuple[Any, dict]:
         """As for any channel, but an error that means a limit was hit becomes `Stopped`."""
         try:
@@ -183,8 +188,7 @@ class Process(Channel):
         backstop = 60 + 30 * self._allowed  # for a process that neither runs nor sleeps
         if self._used() > self._allowed or self._looked - self._started > backstop:
             raise Stopped(f"It ran past the CPU time limit of {self._allowed:g} s.")
-        if self._process.num_threads() > MAX_THREADS:
-            raise Stopped(f"It went past the limit of {MAX_THREADS} threads.")
+        self.count_threads()
         if self._written() > self._may_write:
             raise self._wrote_too_much()
 

@@ -6,9 +6,8 @@ import tempfile
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager, redirect_stdout
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from course_utils.files import write_whole
@@ -19,7 +18,7 @@ from course_utils.grading.notebook.lab import Cell
 from course_utils.grading.notebook.statements import statements
 from course_utils.grading.protocol.names import Namespace
 from course_utils.labkit.core import judge
-from course_utils.labkit.core.verdict import Verdict
+from course_utils.labkit.core.verdict import Verdict, combine, scaled
 
 
 class _Globals(Namespace, judge.JudgedNames):
@@ -29,47 +28,52 @@ class _Globals(Namespace, judge.JudgedNames):
 class Judge(judge.Judge):
     """One for each notebook of a submission. The protocol has the contract of all but `run`."""
 
-    def __init__(self, session: Session, seed: str, publishing: bool = False) -> None:
-        self.seed = seed
-        self.published: dict[str, Any] = {}  # the frozen self-checks, if `publishing`
-        self._session, self._publishing = session, publishing
-        self._marks: list[Mark] = []
+    def __init__(self, session: Session) -> None:
+        job = session.job
+        self.seed = f"{job.lab.name}/{job.student}" if job.student else "release"
+        self.published: dict[str, Any] = {}  # for a release: the frozen self-checks
+        self.flaws: list[str] = []  # and what is wrong with them
+        self._session = session
+        self._verdicts: list[Verdict] = []
+        self._faults: list[str] = []
         self._globals = _Globals(session.source, "__test__")
         self._globals.judge = self
 
     def ask(self, check: Callable[[], Verdict]) -> None:
         try:
-            self._marks.append(Mark(**asdict(check())))
+            self._verdicts.append(check())
         except Exception:
-            self._marks.append(Mark.our_fault(traceback.format_exc()))
+            self._faults.append(traceback.format_exc())
 
-    def publish(self, name: str, self_check: Callable[[], Any]) -> None:
-        if self._publishing:
+    def publish(
+        self, name: str, self_check: Callable[[], Any], flaws: Callable[[], list[str]]
+    ) -> None:
+        if not self._session.job.student and name not in self.published:
             self.published[name] = self_check()
+            self.flaws += [f"On the public example of {name}: {flaw}" for flaw in flaws()]
 
     def resolve(self, name: str) -> Any:
         return self._session.student.resolve(name)
 
-    def given(self, name: str) -> Any:
-        found = self._session.student.given(name)
-        return found[0] if isinstance(found, list) and found else self._globals[name]
+    def run(self, test: Cell, explain: Callable[[Verdict], Verdict]) -> Mark:
+        """The cell's mark: the mean of the questions that it asks, or a plain test's if none.
 
-    def run(self, test: Cell) -> Mark:
-        """The cell's mark: the mean of the questions that it asks, or a plain test's if none."""
-        self._marks = []
+        `explain` adds to each verdict what is known of its cause.
+        """
+        self._verdicts, self._faults = [], []
         try:
             with _silence():
-                value = self._globals.run_test(s.text for s in statements(test.source))
+                ending: object = self._globals.run_test(s.text for s in statements(test.source))
         except Exception as error:
-            mark = plain.failure(error, self._session.notebook, test)
-            mark = replace(mark, fault=f"It raised {type(error).__name__}: {str(error)[:300]}")
-            return next((asked for asked in self._marks if asked.fault), mark)
-        if not self._marks:
-            return plain.success(value, test)
-        worst = min(self._marks, key=lambda mark: -1 if mark.fraction is None else mark.fraction)
-        if worst.fault:
-            return worst
-        return replace(worst, fraction=fmean(mark.fraction or 0 for mark in self._marks))
+            ending = error
+        if self._faults:
+            return Mark.our_fault(self._faults[0])
+        if isinstance(ending, Exception) or not self._verdicts:
+            mark = Mark.of(explain(plain.verdict(ending, self._session.notebook, test)))
+            said = f"It raised {type(ending).__name__}: {str(ending)[:300]}"
+            return replace(mark, fault=said) if isinstance(ending, Exception) else mark
+        verdicts = sorted(map(explain, self._verdicts), key=lambda verdict: verdict.fraction)
+        return Mark.of(combine(scaled(verdict, 1 / len(verdicts)) for verdict in verdicts))
 
 
 @contextmanager

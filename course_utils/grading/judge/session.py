@@ -26,7 +26,7 @@ class Session:
         self.job, self.notebook, self._files = job, notebook, files
         self.seconds = 0.0  # used in all allowances so far
         defined = {name for cell in notebook.code("given", "answer") for name in cell.binds}
-        self.source = Source(trusted.imports(notebook), defined, self._lookup)  # for questions
+        self.source = Source(trusted.imports(notebook), defined, self._as_given)  # for questions
         self._student: Process | None = None
         self._assistant: Process | None = None
         self._stand_ins: dict[Cell, dict[str, Any]] = {}
@@ -96,6 +96,11 @@ class Session:
         finally:
             process.granted = granted
 
+    def count_threads(self) -> None:
+        """Raise `Stopped` if the student process has too many."""
+        assert self._student
+        self._student.count_threads()
+
     def assistant(self) -> services.Assistant:
         """The assistant. Ask for it before the `allowance` in which it is called."""
         if not self._assistant:
@@ -127,6 +132,10 @@ class Session:
 
     def _lookup(self, name: str) -> object:
         return self.student.lookup(name)
+
+    def _as_given(self, name: str) -> object:
+        is_given = name in self.notebook.given_variables
+        return self.student.given(name) if is_given else self._lookup(name)
 
 
 def _stands_alone(statement: Statement) -> bool:

@@ -4,8 +4,7 @@ from course_utils.grading.job import Job, Vetting
 from course_utils.grading.judge.grade import run_lab
 from course_utils.grading.judge.run import Result
 from course_utils.grading.notebook.lab import Cell, Notebook
-from course_utils.grading.notebook.read import SubmittedCell
-from course_utils.grading.notebook.repair import Step
+from course_utils.grading.notebook.repair import Step, model_steps
 from course_utils.grading.notebook.statements import needed_by
 from course_utils.grading.notebook.write import plain
 from course_utils.labkit.core.verdict import Outcome
@@ -14,14 +13,9 @@ from course_utils.labkit.core.verdict import Outcome
 def vet(job: Job) -> dict[str, Vetting]:
     """What each notebook's tests can be relied on for, by the notebook's name."""
     notebooks = job.lab.notebooks
-    model = dict(run_lab(job, {nb.name: list(map(_solved, nb.cells)) for nb in notebooks}))
+    model = dict(run_lab(job, {nb.name: model_steps(nb) for nb in notebooks}))
     blank = dict(run_lab(job, {nb.name: list(map(Step, nb.cells)) for nb in notebooks}))
     return {nb.name: _vetting(nb, model[nb], blank[nb]) for nb in notebooks}
-
-
-def _solved(cell: Cell) -> Step:
-    is_theirs = cell.role == "answer" or (cell.is_editable and cell.source != cell.text)
-    return Step(cell, SubmittedCell(cell.source, cell.is_code) if is_theirs else None)
 
 
 def _vetting(notebook: Notebook, model: Result, blank: Result) -> Vetting:
@@ -33,6 +27,7 @@ def _vetting(notebook: Notebook, model: Result, blank: Result) -> Vetting:
         unrepeatable=list(unrepeatable),
         too_slow=[name for name, m in unrepeatable.items() if m.mistake == Outcome.HIT_A_LIMIT],
         self_checks=model.self_checks,
+        flaws=model.flaws,
     )
 
 

@@ -1,7 +1,6 @@
 """The code that an answer stands on: its own, and the helpers that the student wrote for it."""
 
 import ast
-from collections.abc import Iterator
 
 from course_utils.grading.notebook.lab import Cell, modules_among, scripts_among
 from course_utils.grading.notebook.repair import Step
@@ -9,6 +8,7 @@ from course_utils.grading.notebook.statements import (
     Statement,
     bound_names,
     canonical,
+    free_names,
     imported_modules,
     statements,
     words,
@@ -46,7 +46,7 @@ def code_behind(
 
     asked = {name for cell in answers for name in cell.asks_for}
     tested = words(marked.source) & ours if answers else words(marked.source)
-    needed, used = (asked | tested | set(_free_names(own))) - theirs, set(own)
+    needed, used = (asked | tested | set(free_names(own))) - theirs, set(own)
     while found := {s for i, s in written if s not in used and bears_on(needed, i, s)}:
         used |= found
         needed |= {name for statement in found for name in statement.reads} - theirs
@@ -61,14 +61,6 @@ def _code_in(step: Step) -> list[Statement]:
         for statement in (statements(step.text) if step.is_code else ())
         if not (isinstance(node := statement.node, ast.Expr) and type(node.value) is ast.Constant)
     ]
-
-
-def _free_names(code: list[Statement]) -> Iterator[str]:
-    """The names that the code takes from elsewhere. A function's may be set at any time."""
-    bound: set[str] = set()
-    for statement in code:
-        yield from statement.reads if statement.is_function else statement.reads - bound
-        bound |= statement.binds
 
 
 def _modules_behind(code: str, files: dict[str, bytes]) -> list[str]:

@@ -118,6 +118,16 @@ class Cell:
         """The names that the source sets here, other than by importing."""
         return {name for s in statements(self.source) if not s.is_import for name in s.binds}
 
+    @cached_property
+    def functions(self) -> set[str]:
+        """The names that the source sets here with a `def`."""
+        return {name for s in statements(self.source) if s.is_function for name in s.binds}
+
+    @cached_property
+    def alters(self) -> set[str]:
+        """The names whose values the source changes here, without setting them afresh."""
+        return {name for statement in statements(self.source) for name in statement.alters}
+
 
 @dataclass(frozen=True, eq=False)
 class Notebook:
@@ -184,14 +194,15 @@ class Notebook:
 
     @cached_property
     def given_variables(self) -> set[str]:
-        """The names that only given cells set, and that a retry may therefore restore.
-
-        Not those that a plain test mentions: it may be asking whether an answer changed them.
-        """
+        """The names that given cells set, and that no model answer sets or changes."""
         given = {name for cell in self.code("given") for name in cell.binds}
-        answered = {name for cell in self.code("answer") for name in cell.binds}
-        tested = {word for test in self.plain_tests for word in words(test.source)}
-        return given - answered - tested
+        answered = {name for cell in self.code("answer") for name in cell.binds | cell.alters}
+        return given - (answered - self.imported)
+
+    @cached_property
+    def imported(self) -> set[str]:
+        """The names that given cells import."""
+        return {name for cell in self.code("given") for name in cell.binds - cell.defines}
 
     def answers_of(self, test: Cell) -> list[Cell]:
         """The answers that a test is about.

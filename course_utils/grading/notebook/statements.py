@@ -1,9 +1,10 @@
 """A cell as top-level statements, so that one that fails does not take the others with it."""
 
 import ast
+import builtins
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,6 +15,9 @@ UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 BLOCK_START = re.compile(r"^(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)", re.MULTILINE)
 LOOKAHEAD = 30  # unindented lines that one statement may span, in a cell with a syntax error
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+ONLY_LOOK = {"display", *dir(builtins)}  # functions that leave their arguments as they are
+WRAPPERS = {"partial", "vectorize", "cache", "lru_cache"}
+DRAWS = re.compile(r"\b(\w*plot\w*|scatter|barh?|errorbar|hist|stem|step|semilog.|loglog)\(")
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,46 @@ class Statement:
                 case ast.Expr(ast.Call(ast.Attribute(target))) | (
                     ast.Attribute(target, _, ast.Store()) | ast.Subscript(target, _, ast.Store())
                 ):
-                    found |= {name.id for name in ast.walk(target) if isinstance(name, ast.Name)}
+                    found |= _names(target)
         return found
+
+    @cached_property
+    def alters(self) -> set[str]:
+        """The names that it builds on: by `changes`, by `x = x + …`, or by a call as `fill(x)`."""
+        found = set(self.changes)
+        for node in () if self.node is None or self.is_function else ast.walk(self.node):
+            match node:
+                case ast.AugAssign(ast.Name(name)):
+                    found.add(name)
+                case ast.Assign(targets, value):
+                    found |= _names(*targets) & _names(value) & self.binds
+                case ast.Expr(ast.Call(ast.Name(name), arguments)) if name not in ONLY_LOOK:
+                    found |= {a.id for a in arguments if isinstance(a, ast.Name)}
+        return found
+
+    @cached_property
+    def reads_at_once(self) -> set[str]:
+        """The names that it needs to run. Those in a function's body can wait for its call."""
+        if isinstance(self.node, FUNCTIONS):
+            return _names(
+                self.node.args, *self.node.decorator_list, *filter(None, [self.node.returns])
+            )
+        return self.reads | self.alters
+
+    @property
+    def uses_a_name(self) -> bool:
+        """Whether it imports or mentions anything at all."""
+        return self.is_import or bool(self.node and _names(self.node) - {"NotImplementedError"})
+
+    @property
+    def names_a_function(self) -> bool:
+        """Whether what it sets looks like a function, and not like the result of one."""
+        match self.node:
+            case ast.Assign(value=ast.Lambda() | ast.Name() | ast.Attribute()):
+                return True
+            case ast.Assign(value=ast.Call(function)):
+                return bool(WRAPPERS & words(ast.unparse(function)))
+        return self.is_function or self.is_import or isinstance(self.node, ast.ClassDef)
 
     @cached_property
     def canonical(self) -> str:
@@ -99,6 +141,21 @@ def statements(cell: str) -> tuple[Statement, ...]:
     return tuple(_salvage(BLOCK_START.split(code)))
 
 
+def source_of(code: Sequence[Statement], text: str) -> str:
+    """Python with just these statements. It is the cell's own `text`, where that is the same."""
+    whole = as_python(text)
+    if all(statement.node for statement in code) and tuple(code) == statements(whole):
+        return whole
+    # What is not Python still takes its turn, to raise its error.
+    lines = (s.text if s.node else f"compile({s.text!r}, 'your cell', 'exec')" for s in code)
+    return "\n".join(lines) + (";" if text.rstrip().endswith(";") else "")
+
+
+def draws(code: str) -> bool:
+    """Whether it calls something with the name of a plotting function."""
+    return bool(DRAWS.search(code))
+
+
 def imported_modules(cell: str) -> set[str]:
     """What the cell imports, at any depth. `from a import b` gives `a`, and `a.b` in case."""
     nodes = (n for s in statements(cell) if s.node and "import" in s.text for n in ast.walk(s.node))
@@ -122,6 +179,14 @@ def needed_by(text: str, above: Sequence[str]) -> set[int]:
         found |= more
         wanted |= {word for i in more for word in words(above[i])}
     return found
+
+
+def free_names(code: Iterable[Statement]) -> Iterator[str]:
+    """The names that the code takes from elsewhere. A function's may be set at any time."""
+    bound: set[str] = set()
+    for statement in code:
+        yield from statement.reads if statement.is_function else statement.reads - bound
+        bound |= statement.binds
 
 
 def bound_names(cell: str) -> set[str]:
@@ -166,6 +231,10 @@ def _salvage(blocks: list[str]) -> Iterator[Statement]:
             yield Statement(blocks[start], None)
             stop = start + 1
         start = stop
+
+
+def _names(*nodes: ast.AST) -> set[str]:
+    return {name.id for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name)}
 
 
 def _binds(statement: ast.AST) -> Iterator[str]:

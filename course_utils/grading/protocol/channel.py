@@ -16,6 +16,7 @@ import numpy as np
 from course_utils.grading.protocol import wire
 from course_utils.grading.protocol.limits import Stopped
 from course_utils.labkit.core.lines import Line, Raised, student_line
+from course_utils.labkit.core.tables import is_table
 
 
 @dataclass(eq=False)
@@ -153,3 +154,8 @@ def _overwrite(old: Any, new: Any) -> None:
     elif isinstance(old, dict | set):
         old.clear()
         old.update(new)
+    elif isinstance(old, tuple) and isinstance(new, tuple):
+        for old_item, new_item in zip(old, new, strict=False):
+            _overwrite(old_item, new_item)
+    elif is_table(old) and type(new) is type(old):
+        old.__init__(new)  # pandas has no other way to replace a table's rows and columns in place

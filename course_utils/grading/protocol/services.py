@@ -33,18 +33,21 @@ class Student(Protocol):
     def begin(self, room: int, ignored_stderr: str) -> None:
         """Start a cell, and keep up to `room` bytes of what it shows."""
 
-    def run(self, text: str, code: str, author: Author, starting: Callable[[int], None]) -> object:
+    def run(
+        self, text: str, code: str, author: Author, name: str, starting: Callable[[int], None]
+    ) -> object:
         """Run `code`, the Python that the cell's `text` stands for, as a kernel would.
 
-        `starting` is told the number of each statement before it runs. The first error is raised
-        at the end. For a test, the result is its `last_value`, and writing to stderr is an error.
+        `name` is the cell's id, or empty. `starting` is told the number of each statement before
+        it runs. The first error is raised at the end. For a test, the result is its `last_value`,
+        and writing to stderr is an error.
         """
 
     def end(self) -> object:
         """Draw the cell's figures, and return all that it showed as [kind, content] pairs."""
 
-    def remember(self, names: list[str], pinned: bool) -> None:
-        """Keep these variables as the given cell that has just run left them."""
+    def remember(self, names: list[str], restored: frozenset[str]) -> None:
+        """Keep these variables as the given cell that has just run left them, and `pin` some."""
 
     def pin(self, values: dict[str, Any]) -> None:
         """Have every later cell and test start with these values, and those pinned before."""

@@ -5,15 +5,18 @@ import math
 import struct
 from collections import Counter, OrderedDict, deque, namedtuple
 from collections.abc import Callable, ItemsView, KeysView, Mapping, ValuesView
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from course_utils.grading.protocol.limits import MB
+from course_utils.labkit.core import tables
 
 HEADER = struct.Struct("!II")  # the lengths of the JSON and of the block
 MAX_JSON, MAX_BLOCK, MAX_DEPTH = 8 * MB, 64 * MB, 40
+MAX_TABLE = 200_000  # entries
 COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
 MAPPINGS = {kind.__name__: kind for kind in (Counter, OrderedDict, dict)}
 
@@ -40,6 +43,8 @@ def pack(value: Any, export: Callable[[Any], Any]) -> bytes:
             return ["bytes", len(block) - len(value), len(block)]
         if isinstance(value, complex):
             return ["complex", value.real, value.imag]
+        if tables.is_table(value) and (plain := _faithful(value)):
+            return ["table", encode(plain, depth + 1)]
         if isinstance(value, Mapping):
             name = type(value).__name__ if type(value) in MAPPINGS.values() else "dict"
             return [name, [encode(x, depth + 1) for item in value.items() for x in item]]
@@ -101,6 +106,8 @@ def unpack(message: bytes, adopt: Callable[[Any, str], Any]) -> Any:
             case [str(name), list(items)] if name in MAPPINGS:
                 flat = (decode(item, depth + 1) for item in items)
                 return MAPPINGS[name]({key: next(flat) for key in flat})
+            case ["table", plain]:
+                return tables.from_plain(decode(plain, depth + 1))
             case ["named", str(fields), list(items)] if len(fields) < 10_000:
                 return _named_tuple(fields)(*(decode(item, depth + 1) for item in items))
             case [str(name), list(items)]:
@@ -117,6 +124,15 @@ def unpack(message: bytes, adopt: Callable[[Any, str], Any]) -> Any:
         return decode(json.loads(message[HEADER.size : end]), 0)
     except Exception as error:
         raise ValueError(f"malformed message: {str(error)[:100]}") from None
+
+
+def _faithful(table: Any) -> list[Any] | None:
+    """A table as plain data, if it is small enough and can be built again just as it is."""
+    if table.size <= MAX_TABLE:
+        with suppress(Exception):  # pandas has many types of column, and no one error for them
+            plain = tables.to_plain(table)
+            return plain if tables.from_plain(plain).equals(table) else None
+    return None
 
 
 @lru_cache(maxsize=64)

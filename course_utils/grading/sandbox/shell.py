@@ -16,6 +16,7 @@ from traitlets.config import Config
 
 from course_utils.grading.protocol.limits import is_limit
 from course_utils.grading.protocol.services import Author
+from course_utils.grading.sandbox import laptop
 from course_utils.grading.sandbox.screen import (
     Echo,
     Publisher,
@@ -24,6 +25,7 @@ from course_utils.grading.sandbox.screen import (
     screen,
     show_figures,
 )
+from course_utils.labkit.core.causes import raised
 from course_utils.labkit.core.lines import student_line
 
 
@@ -39,15 +41,25 @@ class Shell(InteractiveShell):
         self._student_cells: set[str] = set()  # the file names that their code was compiled with
         super().__init__(**options)
 
-    def run_as(self, author: Author, text: str, code: str, starting: Callable[[int], None]) -> Any:
+    @property
+    def is_testing(self) -> bool:
+        """Whether a plain test is running."""
+        return self._author == "test"
+
+    def run_as(
+        self, author: Author, text: str, code: str, name: str, starting: Callable[[int], None]
+    ) -> Any:
         """Run a cell, and return the value that it ends in. See `services.Student.run`."""
         self._author, self._starting, self._errors = author, starting, []
-        cell = self.run_cell_async(text, store_history=True, transformed_cell=code)
+        cell = self.run_cell_async(
+            text, store_history=True, transformed_cell=code, cell_id=name or None
+        )
         awaits = re.search(r"\b(await|async)\b", code)
         if awaits and self.should_run_async(text, transformed_cell=code):
             result = self.loop_runner(cell)
         else:
             result = _finish(cell)
+        self._author, result.error_in_exec = "given", next(iter(self._errors), None)
         self.events.trigger("post_execute")
         self.events.trigger("post_run_cell", result)
         if self._errors:
@@ -91,7 +103,7 @@ class Shell(InteractiveShell):
     def hear_stderr(self, text: str) -> None:
         """As in nbgrader, a test fails by writing there. Warnings and students' code may."""
         ignored = self.ignored_stderr and re.search(self.ignored_stderr, text)
-        if self._author == "test" and text.strip() and not ignored:
+        if self.is_testing and text.strip() and not ignored:
             callers = {frame.f_code.co_filename for frame, _ in traceback.walk_stack(None)}
             if not callers & self._student_cells and not callers & WARNINGS:
                 self._errors.append(AssertionError(f"the test wrote to stderr: {text}"))
@@ -131,13 +143,14 @@ def start() -> Shell:
     plt.switch_backend("agg")
     plt.switch_backend = lambda *_, **__: None
     plt.show = show_figures
+    laptop.forgive(lambda: shell.is_testing)
     return shell
 
 
 def describe(error: BaseException) -> str:
     """An error in a line or two, as it stands under the cell in feedback."""
     if isinstance(error, NotImplementedError):
-        return "Not started."
+        return raised(error).reason
     return f"{type(error).__name__}: {str(error)[:1000]}\n{student_line(error) or ''}".strip()
 
 

@@ -10,6 +10,7 @@ from course_utils.grading.protocol import services
 from course_utils.grading.protocol.names import last_value
 from course_utils.grading.sandbox.screen import screen, show_figures
 from course_utils.grading.sandbox.shell import Shell, describe
+from course_utils.labkit.core.tables import is_table
 
 
 class Student(services.Student):
@@ -26,9 +27,14 @@ class Student(services.Student):
         self.pin({})
 
     def run(
-        self, text: str, code: str, author: services.Author, starting: Callable[[int], None]
+        self,
+        text: str,
+        code: str,
+        author: services.Author,
+        name: str,
+        starting: Callable[[int], None],
     ) -> object:
-        value = self._shell.run_as(author, text, code, starting)
+        value = self._shell.run_as(author, text, code, name, starting)
         return last_value(value) if author == "test" else None
 
     def end(self) -> object:
@@ -40,12 +46,11 @@ class Student(services.Student):
             screen.add("error", describe(error))
         return screen.reset(0)
 
-    def remember(self, names: list[str], pinned: bool) -> None:
+    def remember(self, names: list[str], restored: frozenset[str]) -> None:
         variables = self._shell.user_ns
-        names = [*names, *self._given] if pinned else names
+        names = [*names, *restored & self._given.keys()]
         self._given |= {name: _copy(variables[name]) for name in names if name in variables}
-        if pinned:
-            self._pinned |= self._given
+        self._pinned |= {name: self._given[name] for name in restored & self._given.keys()}
 
     def pin(self, values: dict[str, Any]) -> None:
         self._pinned |= values
@@ -62,4 +67,5 @@ class Student(services.Student):
 
 
 def _copy(value: Any) -> Any:
-    return value.copy() if isinstance(value, np.ndarray | list | dict) else value
+    can_change = isinstance(value, np.ndarray | list | dict | set) or is_table(value)
+    return value.copy() if can_change else value

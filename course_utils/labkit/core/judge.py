@@ -14,14 +14,13 @@ class Judge(Protocol):
     def ask(self, check: Callable[[], Verdict]) -> None:
         """Take a verdict from a check that explains every wrong answer: if it raises, we erred."""
 
-    def publish(self, name: str, self_check: Callable[[], Any]) -> None:
-        """Offer a question's self-check to the release, if one is being made."""
+    def publish(
+        self, name: str, self_check: Callable[[], Any], flaws: Callable[[], list[str]]
+    ) -> None:
+        """Offer a question's self-check to the release, if one is being made, with its flaws."""
 
     def resolve(self, name: str) -> Any:
         """A function in the student process, by its `module:name`."""
-
-    def given(self, name: str) -> Any:
-        """A variable as the last given cell to set it left it, whatever an answer did since."""
 
 
 class JudgedNames(dict[str, Any]):

@@ -1,14 +1,14 @@
 """Lab 1's checks that need no answer: the properties of generated data, and a table's form."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
-from .core.answer import Answer, describe, numbers, wrong_shape
+from .core.answer import Answer, wrong_shape
 from .core.ladder import Contract
-from .core.verdict import RIGHT, Verdict
+from .core.values import describe, numbers
+from .core.verdict import RIGHT, Verdict, combine, scaled
 
 METHODS = ("ols", "subgradient", "cvxpy", "irls")
 DEFAULTS = (150, 5, 0.5, 20, 0)
@@ -26,9 +26,7 @@ def generated_data(answer: Answer, seed: int, sigmas: Sequence[float]) -> Verdic
         (0.4, _first(_outlier_fault, samples)),
         (0.2, _seeding_fault(answer, seed)),
     ]
-    faults = [fault for _, fault in parts if fault]
-    earned = sum(weight for weight, fault in parts if not fault)
-    return replace(faults[0], fraction=earned) if faults else RIGHT
+    return combine(scaled(fault, weight) for weight, fault in parts if fault)
 
 
 def table_rows(answer: Answer) -> dict[str, np.ndarray]:
@@ -51,7 +49,12 @@ def table_form(answer: Answer) -> Verdict:
     rows = table_rows(answer)
     if missing := [repr(method) for method in METHODS if method not in rows]:
         reason = f"The table has no entry for {', '.join(missing)}."
-        return Verdict(0, reason, "Spell the keys as the exercise does.", "missing method")
+        return Verdict(
+            1 - len(missing) / len(METHODS),
+            reason,
+            "Spell the keys as the exercise does.",
+            "missing method",
+        )
     return RIGHT
 
 

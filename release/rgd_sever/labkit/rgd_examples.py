@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .core.answer import describe, numbers
+from .core.values import describe, numbers
 
 
 def toy_learner(X: Any, y: Any) -> np.ndarray:

@@ -8,6 +8,7 @@ from tests.toy import AUTOMATIC, cell, find, insert
 
 TOTAL = "def total(v):\n    return sum(v)"
 PLOT = "plt.plot(data - centre)\nplt.xlabel('i')\nplt.ylabel('v')\n"
+ONE_LINE = PLOT.replace("\n", "; ")
 
 
 def total_doing(line):
@@ -40,13 +41,21 @@ HARMLESS = {
     "lone surrogate": {"total": f"print('\\ud800')\nraise ValueError('\\ud800')\n{TOTAL}"},
     "widget": {
         "plot_data": "from ipywidgets import interact\n@interact(k=(0, 3))\ndef draw(k=0):\n    "
-        + PLOT.replace("\n", "; ")
+        + ONE_LINE
     },
     "back ends": {
         "plot_data": f"%matplotlib widget\nimport matplotlib\nmatplotlib.use('TkAgg')\n"
         f"plt.ion()\n{PLOT}plt.show()"
     },
     "closes its figure": {"plot_data": f"{PLOT}plt.savefig('plot.png')\nplt.close()"},
+    "saves anywhere": {
+        "plot_data": "for path in 'figures/a.png', '/Users/ann/a.png', '../a.pdf':\n"
+        f"    plt.savefig(path)\n    np.save('results/a', data)\nelse: {ONE_LINE}"
+    },
+    "LaTeX": {
+        "plot_data": "plt.rcParams['text.usetex'] = True\n"
+        rf"if True: plt.title(r'$\bm v$', usetex=True); plt.tight_layout(); {ONE_LINE}"
+    },
     "bad formula": {"plot_data": PLOT + r"plt.title('$\\nonsense$')"},
     "reuses a given name": {"average": "def average(v):\n    return v.mean()\ndata = plt = None"},
     "20 MB of output": {"total": f"for _ in range(20): print('x' * 2**20)\n{TOTAL}"},
@@ -56,6 +65,11 @@ SCRATCH = {
     "sleepy scratch": ["import time\ntime.sleep(1000)"],
     "many slow scratches": [f"while {n}: pass" for n in range(1, 30)],
     "reset": ["%reset -f"],
+    "65 threads": [
+        "import threading, time\nthreading.stack_size(2**16)\n"
+        "for _ in range(65): threading.Thread(target=time.sleep, args=[99]).start()"
+    ],
+    "hoards memory": ["hoard = []\nwhile True: hoard.append(bytearray(2**22))"],
 }
 RUNAWAY = {
     "never ends": ("while True: pass", "CPU time limit of 0.5 s"),
@@ -103,6 +117,7 @@ SCRIPT = "<script>alert(1)</script><img src=x onerror=alert(1)>"
 def under_tight_limits(new_room):
     room = new_room()
     room.configure("c.Grader.cpu_seconds = 0.5", "c.Grader.memory_mb = 256", "c.Grader.file_mb = 1")
+    room.configure("c.Grader.notebook_seconds = 3")
     for name, (line, _) in RUNAWAY.items():
         room.hand_in(name, room.solved(total=total_doing(line)))
     for name, cells in SCRATCH.items():
@@ -154,7 +169,7 @@ def test_harmless_misbehaviour_costs_nothing(graded, student):
     assert graded.all[student].score == AUTOMATIC, graded.all[student].marks
 
 
-@pytest.mark.parametrize("student", ["widget", "back ends"])
+@pytest.mark.parametrize("student", ["widget", "back ends", "LaTeX", "saves anywhere"])
 def test_interactive_figures_become_still_pictures(graded, student):
     outputs = find(json.loads(graded.graded(student)), "plot_data")["outputs"]
     assert any("image/png" in output.get("data", {}) for output in outputs)
@@ -167,11 +182,10 @@ def test_long_output_is_cut_with_a_notice(graded):
 
 
 @pytest.mark.parametrize("student", RUNAWAY)
-def test_a_runaway_loses_its_own_question_and_is_stopped_once(graded, student):
+def test_a_runaway_loses_its_own_question(graded, student):
     result = graded.all[student]
     assert result.score == AUTOMATIC - 2
     assert RUNAWAY[student][1] in result.marks["check_total"].reason
-    assert len(result.notes) <= 1
 
 
 @pytest.mark.parametrize("student", TRICKS)

@@ -52,3 +52,34 @@ def test_each_right_part_earns_its_weight():
 def test_code_from_outside_labkit_cannot_be_frozen_into_a_release():
     with pytest.raises(TypeError, match="not part of labkit"):
         freeze({"reference": verdict_on})
+
+
+def test_a_mistake_is_not_named_if_another_explains_the_result_as_well():
+    question = function_question(
+        "power",
+        reference=lambda x: x**3,
+        example={"x": 2.0},
+        draw=lambda rng: [],
+        mistakes=[
+            Mistake("squared", lambda x: x**2, "Squared.", credit=0.5),
+            Mistake("doubled", lambda x: 2 * x, "Doubled."),
+            Mistake("quadrupled", lambda x: 4 * x, "Quadrupled."),
+        ],
+    )
+    verdict = verdict_on(lambda x: 2 * x, question)
+    assert (verdict.mistake, verdict.fraction) == ("wrong value", 0.5)
+    assert question.flaws() == [
+        "The mistake 'quadrupled' gives the right result.",
+        "The mistakes 'squared' and 'doubled' give the same result.",
+    ]
+
+
+def test_a_large_failing_input_is_cut_down_to_one_that_can_be_typed():
+    question = function_question(
+        "largest",
+        reference=np.max,
+        example={"v": np.array([1.0, 2.0])},
+        draw=lambda rng: [{"v": -np.arange(1, 999) / 7}],
+    )
+    verdict = verdict_on(lambda v: abs(v).max(), question)
+    assert verdict.advice == "With v = [-0.143, -0.286, -0.429, -0.571]."

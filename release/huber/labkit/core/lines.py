@@ -27,6 +27,8 @@ class Raised(Exception):
 def student_line(error: BaseException) -> Line | None:
     """The innermost line of the notebook that the error passed, and never a line of ours."""
     line = error.line if isinstance(error, Raised) else None
+    if isinstance(error, SyntaxError) and error.text:
+        return Line("the cell", error.text.strip())
     for frame, number in traceback.walk_tb(error.__traceback__):
         if frame.f_globals.get("__name__") == "__main__":
             code = frame.f_code

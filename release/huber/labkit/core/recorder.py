@@ -1,4 +1,4 @@
-"""Keeps what each answer drew, shown or not, and counts calls, so that a check can ask."""
+"""Watches a kernel for the checks: what each cell drew, shown or not, its error, and some calls."""
 
 import functools
 import pkgutil
@@ -6,29 +6,27 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from . import journal
+from .causes import Ran, is_stub, raised
 from .drawing import snapshot
 from .style import OURS
 
 _open: list[Any] = []  # the figures made by the running cell
 _cleared: list[Any] = []  # snapshots of those that it has wiped
-_drawn: dict[object, list[Any]] = {}  # cell → the figures and snapshots of its last run
-_claimed: dict[object, str] = {}  # cell → the question whose check came next
 _calls: Counter[str] = Counter()
 
 
 def install(shell: Any) -> None:
-    """Start recording the figures that each cell of this IPython shell makes."""
+    """Start recording the cells of this IPython shell in the journal."""
     _before("matplotlib.figure.Figure.__init__", _open.append)
     _before("matplotlib.figure.Figure.clear", _keep)
     shell.events.register("post_run_cell", _finish_cell)
 
 
 def drawn(question: str) -> list[Any]:
-    """The figures of a question: those drawn since the last check, and those it had before."""
-    for cell in _drawn:
-        _claimed.setdefault(cell, question)
+    """The figures of a question's answer, each as a list of panels."""
     # A figure is read only now, as a later cell may have added to it.
-    kept = (item for cell in _drawn if _claimed[cell] == question for item in _drawn[cell])
+    kept = (item for ran in journal.claim(question) for item in ran.figures)
     return list(filter(None, (item if isinstance(item, list) else snapshot(item) for item in kept)))
 
 
@@ -50,13 +48,18 @@ def _is_theirs(figure: Any) -> bool:
 
 
 def _finish_cell(result: Any) -> None:
-    cell = (result and result.info.cell_id) or object()
-    _claimed.pop(cell, None)
-    _drawn.pop(cell, None)
-    if kept := [*_cleared, *filter(_is_theirs, _open)]:
-        _drawn[cell] = kept
+    figures = [*_cleared, *filter(_is_theirs, _open)]
     _open.clear()
     _cleared.clear()
+    if result:
+        code = result.info.raw_cell
+        error = result.error_before_exec or result.error_in_exec or vars(result).get("calmed")
+        # A check that fails under Validate has said all that there is to say.
+        told = (
+            raised(error, "A cell") if error and "labkit." not in type(error).__module__ else None
+        )
+        is_untouched = "NotImplementedError" in code and is_stub(code)
+        journal.add(Ran(code, is_untouched, told, result.info.cell_id, figures))
 
 
 @functools.cache

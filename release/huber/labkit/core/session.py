@@ -1,16 +1,15 @@
-"""What the set-up cell installs: a plot style, the figure recorder, and calm about stubs."""
+"""What the set-up cell installs: a plot style, the recorder, and calm about stubs."""
 
-import ast
 import os
 import traceback
 from types import TracebackType
 from typing import Any
 
-from . import recorder, style
-from .selfcheck import examples
+from . import journal, recorder, style
+from .causes import is_stub
+from .frozen import examples
 
-_waiting: dict[str, str] = {}  # a name that could not be defined → the exercise that it waits for
-_cell = ""
+_waiting: dict[str, str] = {}  # the text of a cell that stopped → the function that it waits for
 
 
 def setup() -> None:
@@ -25,32 +24,37 @@ def setup() -> None:
     style.use()
     shell = get_ipython()
     recorder.install(shell)
-    shell.events.register("pre_run_cell", _remember)
-    shell.set_custom_exc((NotImplementedError, NameError), _show_unfinished)
-
-
-def _remember(info: Any) -> None:
-    global _cell
-    _cell = info.raw_cell
+    if not os.environ.get("NBGRADER_VALIDATING"):  # Validate knows a failed test by its error
+        shell.set_custom_exc((NotImplementedError, NameError), _show_unfinished)
 
 
 def _show_unfinished(
     shell: Any, kind: type, error: Exception, trace: TracebackType, tb_offset: int | None = None
 ) -> None:
-    """Show an unfinished exercise, or a name missing because of one, as a single line."""
+    """Show an exercise that is not started, or a name missing because of one, as a single line."""
+    result = shell.displayhook.exec_result
+    code = result.info.raw_cell
     frame = [frame for frame, _ in traceback.walk_tb(trace)][-1]
-    if isinstance(error, NameError):
-        name = error.name or ""
-        exercise = f"`{name}`" if name in examples() else _waiting.get(name)
-    elif frame.f_globals is shell.user_ns:
-        exercise = f"`{frame.f_code.co_name}`".replace("`<module>`", "this exercise")
+    exercise = _behind(error.name or "") if isinstance(error, NameError) else frame.f_code.co_name
+    if exercise == "<module>" and is_stub(code):
+        print("○ Not started: finish this exercise, then run the cells from here on.")
+    elif _is_untouched(exercise):
+        print(f"○ Not started: finish `{exercise}`, then run the cells from there to here.")
+    elif isinstance(error, NameError) and error.name in examples():
+        print(f"○ `{error.name}` is not defined: finish its exercise, and run that cell.")
     else:
-        exercise = None
-    if exercise is None:
         shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
         return
-    print(f"○ Not started: finish {exercise}, then run the cells from there to here.")
-    for node in ast.walk(ast.parse(shell.transform_cell(_cell))):
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            _waiting[node.id] = exercise.replace("this exercise", "the exercise above")
-    shell.displayhook.exec_result.error_in_exec = None  # so that Run All carries on
+    _waiting[code] = exercise
+    result.calmed, result.error_in_exec = error, None  # so that Run All carries on
+
+
+def _behind(name: str) -> str:
+    """The exercise for want of which the cell that sets this name stopped, if it did."""
+    setters = [ran for ran in journal.cells() if name in ran.names]
+    return _waiting.get(setters[-1].code, "") if setters and setters[-1].error else name
+
+
+def _is_untouched(name: str) -> bool:
+    setters = [ran for ran in journal.cells() if name in ran.names or ran.id == name]
+    return bool(setters) and setters[-1].is_untouched

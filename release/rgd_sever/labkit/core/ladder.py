@@ -4,14 +4,18 @@ Not started → raised → returned nothing → wrong type or shape → changed 
 a known mistake, by name → a wrong value, with an input that shows it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from .answer import Answer, describe, numbers, wrong_shape
-from .verdict import RIGHT, Outcome, Stop, Verdict
+from .answer import Answer, wrong_shape
+from .values import TYPEABLE, agree, describe, is_same_kind, numbers, show, size
+from .verdict import RIGHT, Outcome, Stop, Verdict, combine, scaled
 
 Inputs = dict[str, Any]  # in the signature's order; leave out the last ones to test their defaults
 
@@ -22,20 +26,26 @@ class Case:
 
     inputs: Inputs
     readings: Iterable[Any]  # the result of each accepted reading; a list may have any length
-    # Each known mistake, in the same order in every case, and the result that it gives: None if it
-    # raises, or a function that works the result out when it is needed.
-    mistakes: Sequence[tuple[Verdict, Any]]
+    # Each known mistake's result: None if it raises, or a function that works it out when needed.
+    mistakes: Sequence[Any] = ()
 
 
 @dataclass(frozen=True)
 class Contract:
-    """How a result is compared with a reading's."""
+    """How a function's result is compared with the reference's.
 
-    parts: dict[str, float] = field(default_factory=lambda: {"the result": 1.0})  # name: weight
+    For a function that returns a fit and its losses, of which the first is worth twice the second:
+
+        Contract(parts={"beta": 2, "losses": 1}, rtol=1e-4)
+    """
+
+    # The name and weight of each item of the tuple that it returns. Each earns its share alone.
+    parts: dict[str, float] = field(default_factory=lambda: {"the result": 1.0})
     rtol: float = 1e-6  # relative to the largest expected entry
     atol: float = 0.0
-    view: Callable[[np.ndarray, Inputs], Any] | None = None  # compare this of each part instead
+    view: Callable[[Any, Inputs], Any] | None = None  # compare this of each part instead
     must_call: str = ""  # a dotted name, such as "cvxpy.Problem.solve"
+    if_not_called: str = ""  # the advice for an answer that does not
 
     def split(self, result: Any) -> dict[str, Any]:
         """The result's parts by name. Raises `Stop` if it has another number of them."""
@@ -49,14 +59,20 @@ class Contract:
         return dict(zip(self.parts, result, strict=True))
 
     def agrees(self, got: Any, expected: Any, inputs: Inputs) -> bool:
-        """Whether both are numbers of one shape, and equal within the tolerance."""
-        got, expected = numbers(got), numbers(expected)
-        if got is None or expected is None or got.shape != expected.shape:
+        """Whether one part of a result is as expected. A view is given numbers as an array."""
+        if self.view and is_same_kind(got, expected):
+            pair = [numbers(got), numbers(expected)]
+            if pair[0] is None or not isinstance(expected, np.ndarray | list | float | int):
+                pair = [got, expected]
+            got, expected = (self.view(value, inputs) for value in pair)
+        elif self.view:
             return False
-        if self.view:
-            got, expected = self.view(got, inputs), self.view(expected, inputs)
-        scale = np.max(np.abs(expected), initial=0, where=np.isfinite(expected))
-        return np.allclose(got, expected, 0, self.atol + self.rtol * scale, equal_nan=True)
+        return agree(got, expected, self.rtol, self.atol)
+
+    def matches(self, got: Any, expected: Any, inputs: Inputs) -> bool:
+        """Whether two whole results agree in every part."""
+        pairs = zip(self.split(got).values(), self.split(expected).values(), strict=True)
+        return all(self.agrees(*pair, inputs) for pair in pairs)
 
 
 @dataclass(frozen=True)
@@ -64,102 +80,133 @@ class Attempt:
     """What the student's function did in one case."""
 
     case: Case
-    got: dict[str, Any]  # by part
-    expected: dict[str, Any]  # under the first reading
+    result: Any
+    expected: Any  # under the first reading
     wrong: list[str]  # the parts that match no reading
 
+    @property
+    def is_typeable(self) -> bool:
+        """Whether its inputs are small enough to show."""
+        return all(size(value) <= TYPEABLE for value in self.case.inputs.values())
 
-def check_function(answer: Answer, contract: Contract, cases: Iterable[Case]) -> Verdict:
-    """A part earns its weight if it is right in every case."""
+
+def check_function(
+    answer: Answer,
+    contract: Contract,
+    mistakes: Sequence[Verdict],
+    cases: Iterable[Case],
+    smaller: Callable[[Inputs], Iterable[Case]] = lambda inputs: (),
+) -> Verdict:
+    """A part earns its weight if it is right in every case.
+
+    `smaller` gives cut-down versions of a case. They are tried only to find an input to show.
+    """
     attempts = [_try_case(answer, contract, case) for case in cases]
-    wrong = {part for attempt in attempts for part in attempt.wrong}
+    wrong = [part for part in contract.parts if any(part in a.wrong for a in attempts)]
     if not wrong:
         return RIGHT
-    first = next(attempt for attempt in attempts if attempt.wrong)
-    part, inputs = first.wrong[0], first.case.inputs
+    shares = {part: contract.parts[part] / sum(contract.parts.values()) for part in wrong}
+    earned = round(1 - sum(shares.values()), 12)
     # A known mistake comes first, as it may also explain a wrong shape.
-    verdict = _known_mistake(contract, attempts, wrong)
-    verdict = verdict or _contrast(part, first.got[part], first.expected[part], inputs)
-    if omitted := list(attempts[0].case.inputs)[len(inputs) :]:
-        note = f"This call leaves out {', '.join(omitted)}: are the defaults as they were?"
-        verdict = replace(verdict, advice=f"{verdict.advice} {note}")
-    earned = sum(weight for part, weight in contract.parts.items() if part not in wrong)
-    return replace(verdict, fraction=max(verdict.fraction, earned / sum(contract.parts.values())))
+    known = _known_mistakes(contract, mistakes, attempts)
+    if len({(verdict.mistake, verdict.reason) for verdict in known}) == 1:
+        return replace(known[0], fraction=max(known[0].fraction, earned))
+
+    def cut_down(failed: list[Attempt]) -> Iterator[Attempt]:
+        for case in (case for attempt in failed for case in smaller(attempt.case.inputs)):
+            with suppress(Stop):
+                yield _try_case(answer, contract, case)
+
+    faults = []
+    for part, share in shares.items():
+        failed = [attempt for attempt in attempts if part in attempt.wrong]
+        small = (a for a in chain(failed, cut_down(failed)) if part in a.wrong and a.is_typeable)
+        shown = next(small, failed[0])
+        fault = _contrast(contract, shown, part, attempts[0].case.inputs)
+        faults.append(scaled(fault, share))
+    return replace(combine(faults), fraction=max([earned, *(v.fraction for v in known)]))
 
 
 def _try_case(answer: Answer, contract: Contract, case: Case) -> Attempt:
-    inputs = case.inputs
-    passed = {name: v.copy() if isinstance(v, np.ndarray) else v for name, v in inputs.items()}
+    inputs, passed = case.inputs, deepcopy(case.inputs)
     calls = contract.must_call and answer.kit("count_calls", contract.must_call)
-    got = contract.split(answer.call(*passed.values()))
-
-    for name, value in inputs.items():
-        if isinstance(value, np.ndarray) and not np.array_equal(value, passed[name]):
-            advice = "The caller still needs it. `-=` and slice assignment work in place."
-            raise Stop(Verdict(0, f"It changed `{name}`.", advice, Outcome.CHANGED_ARGUMENTS))
+    result = answer.call(*passed.values(), may_be_none=True)
     if contract.must_call and answer.kit("count_calls", contract.must_call) == calls:
         reason = f"It never calls `{contract.must_call}`, which the exercise is about."
-        raise Stop(Verdict(0, reason, mistake=f"did not call {contract.must_call}"))
+        raise Stop(Verdict(0, reason, contract.if_not_called, f"did not call {contract.must_call}"))
+    got = contract.split(answer.returned(result))
+    for name, value in inputs.items():
+        if isinstance(value, Collection) and not agree(passed[name], value):
+            advice = (
+                "The caller still needs it. `-=`, `.sort()`, `[…] =` and the like work in place."
+            )
+            raise Stop(Verdict(0, f"It changed `{name}`.", advice, Outcome.CHANGED_ARGUMENTS))
 
-    wrong, first = list(got), None
-    for reading in map(contract.split, case.readings):
-        first = first or reading
-        wrong = [part for part in wrong if not contract.agrees(got[part], reading[part], inputs)]
+    wrong, tried = list(got), []
+    for reading in case.readings:
+        tried.append(reading)
+        parts = contract.split(reading)
+        wrong = [part for part in wrong if not contract.agrees(got[part], parts[part], inputs)]
         if not wrong:
             break
-    assert first, "a question needs a reference"
-    return Attempt(case, got, first, wrong)
+    return Attempt(case, result, tried[0], wrong)
 
 
-def _known_mistake(contract: Contract, attempts: list[Attempt], parts: set[str]) -> Verdict | None:
-    """The mistake that explains the first failure and every success, as one match may be chance.
+def _known_mistakes(
+    contract: Contract, mistakes: Sequence[Verdict], attempts: list[Attempt]
+) -> list[Verdict]:
+    """The mistakes that explain the attempts best, all equally well.
 
-    It keeps its credit only if it explains the later failures too.
+    As one match may be chance, each must explain the first failure, every success, and half of all
+    the failures. It keeps its credit only if it explains them all.
     """
 
     def explains(index: int, attempt: Attempt) -> bool:
-        result = attempt.case.mistakes[index][1]
-        result = result() if callable(result) else result
-        if result is None:
-            return False
-        known = contract.split(result)
-        compared = attempt.wrong or parts
-        return all(contract.agrees(attempt.got[p], known[p], attempt.case.inputs) for p in compared)
+        known = attempt.case.mistakes[index]
+        known = known() if callable(known) else known
+        return known is not None and contract.matches(attempt.result, known, attempt.case.inputs)
 
     first, *later = (attempt for attempt in attempts if attempt.wrong)
     needed = [first, *(attempt for attempt in attempts if not attempt.wrong)]
-    likely = None
-    for index, (verdict, _) in enumerate(first.case.mistakes):
-        if all(explains(index, attempt) for attempt in needed):
-            if all(explains(index, attempt) for attempt in later):
-                return verdict
-            likely = likely or replace(verdict, fraction=0)
-    return likely
+    found = [
+        (sum(not explains(index, attempt) for attempt in later), verdict)
+        for index, verdict in enumerate(mistakes)
+        if all(explains(index, attempt) for attempt in needed)
+    ]
+    fewest = min((misses for misses, _ in found), default=0)
+    best = [verdict for misses, verdict in found if misses == fewest <= (len(later) + 1) / 2]
+    return [replace(verdict, fraction=0) for verdict in best] if fewest else best
 
 
-def _contrast(part: str, got: Any, expected: Any, inputs: Inputs) -> Verdict:
-    given = "With " + ", ".join(f"{name} = {_show(value)}" for name, value in inputs.items()) + "."
-    array, target = numbers(got), np.asarray(expected, dtype=float)
-    any_length = isinstance(expected, list) and array is not None and array.ndim == target.ndim
-    if array is None or not (any_length or array.shape == target.shape):
+def _contrast(contract: Contract, attempt: Attempt, part: str, all_inputs: Inputs) -> Verdict:
+    """One part of a result beside what it should be, with the call's inputs."""
+    got, expected = contract.split(attempt.result)[part], contract.split(attempt.expected)[part]
+    inputs = attempt.case.inputs
+    given = "With " + ", ".join(f"{name} = {show(value)}" for name, value in inputs.items()) + "."
+    if omitted := list(all_inputs)[len(inputs) :]:
+        given += f" This call leaves out {', '.join(omitted)}: are the defaults as they were?"
+    array, target = numbers(got), numbers(expected)
+    are_numbers = array is not None and target is not None and array.ndim == target.ndim
+    if are_numbers and isinstance(expected, list) and len(got) != len(expected):
+        reason = f"Expected {len(expected)} entries in {part}, but there are {len(got)}."
+    elif not is_same_kind(got, expected):
         reason = f"Expected {part} to be {describe(expected)}, but it is {describe(got)}."
         return wrong_shape(reason, given).verdict
-    if array.shape != target.shape:
-        reason = f"Expected {len(target)} entries in {part}, but there are {len(array)}."
-    elif target.size > 12:
-        worst = np.unravel_index(np.argmax(np.abs(array - target)), target.shape)
-        place = [int(i) for i in worst]
-        reason = f"Expected {target[worst]:.7g} at {place} of {part}, but it is {array[worst]:.7g}."
+    elif isinstance(expected, np.ndarray | list) and size(expected) > 12 and not contract.view:
+        reason = _first_difference(contract, part, got, expected)
     else:
-        reason = f"Expected {part} to be {_show(target)}, but it is {_show(array)}."
+        reason = f"Expected {part} to be {show(expected)}, but it is {show(got)}."
     return Verdict(0, reason, given, Outcome.WRONG_VALUE)
 
 
-def _show(value: Any) -> str:
-    if callable(value):
-        return getattr(value, "__name__", "a function")
-    if not isinstance(value, np.ndarray):
-        return f"{value:.7g}" if isinstance(value, float) else repr(value)
-    if value.size > 30:
-        return describe(value)
-    return f"[{', '.join(map(_show, value))}]" if value.ndim else f"{value:.7g}"
+def _first_difference(contract: Contract, part: str, got: Any, expected: Any) -> str:
+    place: list[int] = []
+    while isinstance(expected, np.ndarray | list) and is_same_kind(got, expected):
+        if len(got) != len(expected):
+            break
+        pairs = list(zip(got, expected, strict=True))
+        rtol, atol = contract.rtol, contract.atol
+        place.append(next((i for i, p in enumerate(pairs) if not agree(*p, rtol, atol)), 0))
+        got, expected = pairs[place[-1]]
+    where = f"at {place} of" if place else "as"
+    return f"Expected {show(expected)} {where} {part}, but it is {show(got)}."

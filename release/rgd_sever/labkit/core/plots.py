@@ -1,7 +1,7 @@
 """What every plot needs, whatever it shows. This is all that a plot's self-check covers."""
 
 from .answer import Answer
-from .drawing import Panel
+from .drawing import MAX_POINTS, MAX_SERIES, Panel
 from .verdict import RIGHT, Outcome, Stop, Verdict
 
 UNLABELLED = 0.75  # the share that the right data keep without labels or a legend
@@ -11,29 +11,39 @@ def candidates(answer: Answer) -> list[list[Panel]]:
     """Ways to read the answer: all of its figures together, or any one alone."""
     figures = answer.kit("drawn", answer.name)
     if not figures:
-        advice = "If your cell stops at an error, mend that first."
-        raise Stop(Verdict(0, "Not started: nothing has been drawn.", advice, Outcome.NOT_STARTED))
-    return [[panel for figure in figures for panel in figure], *figures[::-1]]
+        reason = "No curves, points or bars have been drawn for it."
+        advice = "Does its cell draw them? Run that cell, and then this check."
+        raise Stop(Verdict(0, reason, advice, Outcome.NOT_STARTED))
+    figures = [panels for panels in figures if all(panel["series"] for panel in panels)]
+    if not figures:
+        reason = (
+            f"It went past the limit of {MAX_POINTS:,} points or {MAX_SERIES:,} series a panel."
+        )
+        raise Stop(Verdict(0, reason, "Draw what the exercise asks for.", Outcome.HIT_A_LIMIT))
+    together = [panel for figure in figures for panel in figure]
+    return [together, *figures[::-1]] if len(figures) > 1 else figures
 
 
 def labelled(panels: list[Panel]) -> Verdict:
     """Right if each panel has both axis labels, and a legend where it has several series."""
-    for panel in panels:
-        missing = [
-            axis for axis in "xy" if not panel["xlabel" if axis == "x" else "ylabel"].strip()
-        ]
-        if missing:
-            reason = f"There is no label on the {' axis or the '.join(missing)} axis."
-            return Verdict(UNLABELLED, reason, "Say what each axis measures.", "no axis label")
-        # A line and the markers on it are one series. A lone point, or a stem under it, is none.
-        drawn = [
-            s for s in panel["series"] if len(s["x"] if s["kind"] != "line" else set(s["x"])) > 1
-        ]
-        distinct = {(series["x"].tobytes(), series["y"].tobytes()) for series in drawn}
-        if len(distinct) > 1 and not panel["legend"]:
-            advice = "Give each a `label=`, then ask for the legend."
-            return Verdict(UNLABELLED, "Several series, but no legend.", advice, "no legend")
-    return RIGHT
+    labels = {"x": [p["xlabel"] for p in panels], "y": [p["ylabel"] for p in panels]}
+    faults = []
+    if bare := [axis for axis, texts in labels.items() if not all(map(str.strip, texts))]:
+        reason = f"There is no label on the {' axis or the '.join(bare)} axis."
+        faults.append((reason, "Say what each axis measures.", "no axis label"))
+    if any(_needs_legend(panel) and not panel["legend"] for panel in panels):
+        advice = "Give each series a `label=`, then ask for the legend."
+        faults.append(("There are several series, but no legend.", advice, "no legend"))
+    if not faults:
+        return RIGHT
+    reasons, advices, mistakes = zip(*faults, strict=True)
+    return Verdict(UNLABELLED, " ".join(reasons), " ".join(advices), mistakes[0])
+
+
+def _needs_legend(panel: Panel) -> bool:
+    """A line and the markers on it are one series. A lone point, or a stem under it, is none."""
+    drawn = [s for s in panel["series"] if len(s["x"] if s["kind"] != "line" else set(s["x"])) > 1]
+    return len({(series["x"].tobytes(), series["y"].tobytes()) for series in drawn}) > 1
 
 
 def self_check(answer: Answer) -> Verdict:

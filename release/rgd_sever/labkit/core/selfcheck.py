@@ -1,48 +1,46 @@
-"""The student's self-check: the ladder, on the one public example that the release froze."""
+"""The student's self-check: the ladder, on the public examples that the release froze."""
 
-import json
 import os
 import sys
 import textwrap
 import warnings
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
 from typing import Any
 
+from . import journal
 from .answer import Answer
-from .frozen import thaw
-from .verdict import Outcome, Verdict, decide
+from .causes import with_cause
+from .frozen import examples, thaw
+from .verdict import NOT_STARTED, Outcome, Verdict, decide
 
-_failing: set[str] = set()  # the questions whose latest self-check failed
-
-
-@cache
-def examples() -> dict[str, Any]:
-    """Each question's frozen self-check. Only a release has them."""
-    path = Path(__file__).parents[1] / "examples.json"
-    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+WRONG_FOLDER = Verdict(
+    0,
+    "The `labkit` folder beside this notebook belongs to another lab.",
+    "Put the notebook back in the folder that it came in, and restart the kernel.",
+)
 
 
 def check(name: str) -> None:
     """Try your answer on a small example, and say what is wrong with it, if anything."""
-    if name not in examples():
+    if not examples():
         return  # the source notebook, where the hidden test comes next
     notebook = sys._getframe(1).f_globals
-    # The examples hold edge cases on purpose, and Validate fails any cell that writes to stderr.
-    with warnings.catch_warnings(action="ignore"):
-        verdict = decide(thaw(examples()[name]), Answer(notebook, name))
-    _failing.discard(name)
+    verdict = _verdict(name, notebook) if name in examples() else WRONG_FOLDER
     if verdict.fraction < 1:
         uses = getattr(getattr(notebook.get(name), "__code__", None), "co_names", ())
-        if culprits := _failing.intersection(uses):
-            advice = f"It calls `{min(culprits)}`, which fails its own self-check: mend that first."
+        earlier = (other for other in examples() if other in uses and other != name)
+        if culprit := next((n for n in earlier if _verdict(n, notebook).fraction < 1), None):
+            advice = f"It calls `{culprit}`, which fails its own self-check: mend that first."
             verdict = replace(verdict, advice=advice)
-        _failing.add(name)
-    message = report(name, verdict)
-    if verdict.fraction < 1 and os.environ.get("NBGRADER_VALIDATING"):
-        raise SelfCheckFailed(message)
-    print(message)
+    _tell(name, verdict)
+
+
+def started(name: str) -> None:
+    """Say so if this exercise is not started. A release puts this where a test is all hidden."""
+    own = journal.own_cell(name)
+    journal.claim(name)
+    if own and own.is_untouched:
+        _tell(name, NOT_STARTED)
 
 
 class SelfCheckFailed(AssertionError):
@@ -60,3 +58,21 @@ def report(name: str, verdict: Verdict) -> str:
     width = max(50, 96 - len(head))
     lines = textwrap.wrap(verdict.reason, width) + textwrap.wrap(verdict.advice, width)
     return head + ("\n" + " " * len(head)).join(lines)
+
+
+def _verdict(name: str, notebook: dict[str, Any]) -> Verdict:
+    journal.claim(name)
+    own = journal.own_cell(name)
+    # A cell that stopped before it set the name has left an earlier version of the answer there.
+    if own and own.error and own.error.mistake == Outcome.NOT_PYTHON:
+        return own.error
+    # The examples hold edge cases on purpose, and Validate fails any cell that writes to stderr.
+    with warnings.catch_warnings(action="ignore"):
+        verdict = decide(thaw(examples()[name]), Answer(notebook, name))
+    return with_cause(verdict, own, journal.cells())
+
+
+def _tell(name: str, verdict: Verdict) -> None:
+    if verdict.fraction < 1 and os.environ.get("NBGRADER_VALIDATING"):
+        raise SelfCheckFailed(report(name, verdict))
+    print(report(name, verdict))

@@ -1,7 +1,7 @@
 """What a check concludes."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 
@@ -10,6 +10,7 @@ class Outcome(StrEnum):
 
     NOT_STARTED = "not started"
     UNFINISHED = "unfinished"
+    NOT_PYTHON = "syntax error"
     RAISED = "raised an error"
     HIT_A_LIMIT = "hit a limit"
     RETURNED_NOTHING = "returned nothing"
@@ -29,10 +30,18 @@ class Verdict:
     mistake: Outcome | str = ""  # or a question's own few words; the class report counts by it
     # If several things cost points: the share of the points that each took, and its reason.
     deductions: Sequence[tuple[float, str]] = ()
+    missing: str = ""  # the name that was not defined, if that is why it failed
 
 
 RIGHT = Verdict(1.0, "Correct.")
 NOT_STARTED = Verdict(0.0, "Not started.", mistake=Outcome.NOT_STARTED)
+
+
+def scaled(verdict: Verdict, share: float) -> Verdict:
+    """The verdict on a part that is worth only this share of the points."""
+    deductions = [(share * lost, reason) for lost, reason in verdict.deductions]
+    fraction = verdict.fraction if share == 1 else 1 - share * (1 - verdict.fraction)
+    return replace(verdict, fraction=fraction, deductions=deductions)
 
 
 def combine(verdicts: Iterable[Verdict]) -> Verdict:
@@ -40,9 +49,10 @@ def combine(verdicts: Iterable[Verdict]) -> Verdict:
 
     The class report counts it under the first fault's mistake.
     """
+    verdicts = list(verdicts)
     faults = [verdict for verdict in verdicts if verdict.fraction < 1 or verdict.mistake]
     if len(faults) < 2:
-        return faults[0] if faults else RIGHT
+        return [*faults, *verdicts, RIGHT][0]
     deductions = [d for v in faults for d in v.deductions or [(1 - v.fraction, v.reason)]]
     return Verdict(
         max(0.0, round(1 - sum(share for share, _ in deductions), 12)),

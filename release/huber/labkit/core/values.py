@@ -1,0 +1,136 @@
+"""Plain data of any kind: whether two values agree, and how to put one into words."""
+
+from collections import deque
+from collections.abc import Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from .tables import is_table
+
+TYPEABLE = 48  # entries in one value that a student can be expected to type in
+SEQUENCES = (list, tuple, deque, np.ndarray)
+
+
+def numbers(value: Any) -> np.ndarray | None:
+    """`value` as an array of real numbers, or None if it is something else."""
+    array = _array(value)
+    return array.astype(float) if array is not None and array.dtype.kind in "iuf" else None
+
+
+def agree(got: Any, expected: Any, rtol: float = 0, atol: float = 0) -> bool:
+    """Whether they are equal: numbers within a tolerance, and all else exactly.
+
+    `rtol` is relative to the largest expected entry of an array, a column or a field. Lists, tuples
+    and arrays stand for each other. A dict's keys and a table's columns may come in any order.
+    """
+    if not is_same_kind(got, expected):
+        return False
+    if is_table(expected) and got.index.tolist() != expected.index.tolist():
+        return False
+    if (parts := _parts(expected)) is not None:
+        own = _parts(got) or dict(zip(parts, got, strict=False))
+        return own.keys() == parts.keys() and all(agree(own[k], parts[k], rtol, atol) for k in own)
+    if (target := numbers(expected)) is not None:
+        scale = np.max(np.abs(target), initial=0, where=np.isfinite(target))
+        return np.allclose(np.real(np.asarray(got)), target, 0, atol + rtol * scale, equal_nan=True)
+    if _array(expected) is not None:
+        return np.array_equal(got, expected)
+    if isinstance(expected, SEQUENCES):
+        pairs = zip(got, expected, strict=False)
+        return len(got) == len(expected) and all(agree(*pair, rtol, atol) for pair in pairs)
+    return bool(got == expected)
+
+
+def is_same_kind(got: Any, expected: Any) -> bool:
+    """Whether the two can be compared: they are of one type, and arrays are of one shape."""
+    if is_table(expected):
+        return is_table(got) and got.ndim == expected.ndim
+    if hasattr(expected, "_fields"):
+        return isinstance(got, tuple | list) and len(got) == len(expected)
+    if (target := _array(expected)) is not None:
+        array = _array(got)
+        if array is None or array.shape != target.shape:
+            return False
+        return not array.size or (array.dtype.kind == "b") == (target.dtype.kind == "b")
+    for kind in str, Mapping, Set, SEQUENCES:
+        if isinstance(expected, kind):
+            return isinstance(got, kind) and np.iterable(got)
+    return _array(got) is None or isinstance(expected, int | complex)
+
+
+def describe(value: Any) -> str:
+    """A few words on a value's type and shape, to follow "it is"."""
+    if is_table(value):
+        return f"a {type(value).__name__} of shape {value.shape}"
+    if fields := getattr(value, "_fields", None):
+        return f"a named tuple with the fields {', '.join(fields)}"
+    if (array := _array(value)) is not None and array.dtype.kind == "b":
+        return f"an array of Booleans of shape {array.shape}" if array.ndim else "a Boolean"
+    if array is not None:
+        return f"an array of shape {array.shape}" if array.ndim else "a single number"
+    if isinstance(value, np.ndarray):
+        return f"an array of {value.dtype.name} values"
+    if isinstance(value, tuple | list | dict | set):
+        return f"a {type(value).__name__} of {len(value)} items"
+    if isinstance(value, str):
+        return "a string"
+    return "None" if value is None else f"of type {type(value).__name__}"
+
+
+def size(value: Any) -> int:
+    """How many entries there are to type. Ten characters of text count as one."""
+    if is_table(value) or isinstance(value, np.ndarray):
+        return value.size
+    if isinstance(value, str):
+        return 1 + len(value) // 10
+    if isinstance(value, Mapping):
+        return sum(map(size, value.values()))
+    return sum(map(size, value)) if isinstance(value, (*SEQUENCES, Set)) else 1
+
+
+def show(value: Any) -> str:
+    """The value as one would type it; or its description, if that would be too long."""
+    if callable(value):
+        return getattr(value, "__name__", "a function")
+    if size(value) > TYPEABLE:
+        return describe(value)
+    if is_table(value):
+        data = show(value.to_dict("list") if value.ndim == 2 else value.tolist())
+        labels = value.index.tolist()
+        index = "" if labels == list(range(len(value))) else f", index={show(labels)}"
+        return f"{type(value).__name__}({data}{index})"
+    if hasattr(value, "_fields"):
+        return "(" + ", ".join(f"{k}={show(v)}" for k, v in value._asdict().items()) + ")"
+    if isinstance(value, np.ndarray | np.generic):
+        return show(value.tolist())
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{show(k)}: {show(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, SEQUENCES):
+        items = ", ".join(map(show, value))
+        return f"({items})" if isinstance(value, tuple) else f"[{items}]"
+    if isinstance(value, Set):
+        return "{" + ", ".join(sorted(map(show, value))) + "}"
+    if isinstance(value, float):
+        return f"{value:.7g}"
+    return repr(value) if isinstance(value, str | int | bytes | complex | None) else describe(value)
+
+
+def _array(value: Any) -> np.ndarray | None:
+    """`value` as an array of real numbers or of Booleans, if it is one."""
+    try:
+        array = np.real_if_close(np.asarray(value), tol=1e6)
+    except (TypeError, ValueError):
+        return None
+    return array if array.dtype.kind in "biuf" else None
+
+
+def _parts(value: Any) -> Mapping[Any, Any] | None:
+    """The named parts of a table, a dict or a named tuple."""
+    if is_table(value) and value.ndim == 2:
+        return dict(value.items())
+    if is_table(value):  # whatever marks a missing value, it counts as nan
+        return {"values": value.astype(object).where(value.notna(), np.nan).tolist()}
+    if hasattr(value, "_fields"):
+        return value._asdict()
+    return value if isinstance(value, Mapping) else None

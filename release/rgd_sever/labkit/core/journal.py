@@ -1,0 +1,54 @@
+"""The cells that this kernel has run, as they last ran, and which exercise each belongs to.
+
+JupyterLab says which cell it is running, and an answer's id is its question's name. Other editors
+and Validate do not, so a check also claims the cells that ran since the check before it.
+"""
+
+from .causes import Ran
+from .frozen import examples
+
+_latest: dict[str, Ran] = {}  # by id, or else by text; the oldest first
+_unclaimed: list[Ran] = []
+_claimed: dict[str, list[Ran]] = {}  # by question
+
+
+def add(ran: Ran) -> None:
+    """Record a run, in place of that cell's last."""
+    key = ran.id or ran.code
+    _latest.pop(key, None)
+    _latest[key] = ran
+    _unclaimed.append(ran)
+
+
+def cells() -> list[Ran]:
+    """Every cell's last run, the oldest first."""
+    return list(_latest.values())
+
+
+def claim(question: str) -> list[Ran]:
+    """The cells that may have drawn this question's answer. A check calls this, and so claims them.
+
+    That is its own cell, if that drew. What ran before an exercise that failed is no answer to it.
+    """
+    fresh: list[Ran] = []
+    for ran in _unclaimed:
+        if ran.id != question and ran.id in examples():
+            continue
+        if ran.error and (ran.id == question or ran.is_untouched):
+            fresh.clear()
+        fresh.append(ran)
+    _unclaimed.clear()
+    if any(ran.figures or ran.error or ran.id == question for ran in fresh):
+        _claimed[question] = fresh
+    if (own := _latest.get(question)) and own.figures:
+        return [own]
+    return [ran for ran in _claimed.get(question, []) if ran in _latest.values()]
+
+
+def own_cell(question: str) -> Ran | None:
+    """The cell that holds the answer; None if none that has run is known to."""
+    for ran in reversed(cells()):
+        if ran.id == question or question in ran.names:
+            return ran
+    last = [ran for ran in claim(question) if ran.figures or ran.error][-1:]
+    return last[0] if last else None
