@@ -94,12 +94,17 @@ def _convergence(answer: Answer, panels: list[Panel]) -> Verdict:
     return verdict
 
 
-def _rows_by_style(panels: list[Panel], x: np.ndarray, y: np.ndarray) -> list[set[int]]:
-    """The rows of (x, y) that are drawn as markers, grouped by shape and by whole appearance."""
+def _rows_by_style(panels: list[Panel], x: np.ndarray, y: np.ndarray | None) -> list[set[int]]:
+    """The rows of (x, y) that are drawn as markers, grouped by shape and by whole appearance.
+
+    With no `y`, any height will do.
+    """
     groups = defaultdict(set)
     for series in series_in(panels):
         if series["kind"] == "markers" and len(series["x"]) <= FEW * len(x):
-            hits = np.hypot(series["x"][:, None] - x, series["y"][:, None] - y) < 1e-7
+            hits = abs(series["x"][:, None] - x) < 1e-7
+            if y is not None:
+                hits &= abs(series["y"][:, None] - y) < 1e-7
             if FEW * hits.sum() < len(hits):  # it met them among many other points
                 continue
             for point, row in np.argwhere(hits):
@@ -126,6 +131,8 @@ def _fits(answer: Answer, panels: list[Panel]) -> Verdict:
     removed += _cvxpy_fit(answer, irls)
     views = [_rows_by_style(panels, X[:, 0], y - X[:, 1:] @ beta[1:]) for beta in removed]
     plotted = any(set().union(*groups) == everyone for groups in views)
+    if not plotted:  # their heights are wrong, and the outliers may still be marked
+        views.append(_rows_by_style(panels, X[:, 0], None))
     marked = any(outliers in groups or everyone - outliers in groups for groups in views)
 
     slopes = np.array([_slope(series) for series in series_in(panels)])
@@ -137,9 +144,10 @@ def _fits(answer: Answer, panels: list[Panel]) -> Verdict:
     is_huber = (abs(slopes - irls[0]) < ROUNDING) | (abs(slopes - path[-1, 0]) < ROUNDING)
     own_line = is_huber.any() and (is_ols | is_huber).sum() > is_ols.any()
 
-    line = "Its slope is the fit's first coefficient, with the other features held fixed."
+    points = "Draw each row's partial residual against its first feature."
+    line = "A line's slope is its fit's first coefficient, with the other features held fixed."
     parts = [
-        (0.3, plotted, "wrong points", "The data are not all drawn against the first feature.", ""),
+        (0.3, plotted, "wrong points", "The data points are missing or wrong.", points),
         (0.2, marked, "outliers not marked", "The rows in `outlier_idx` do not stand out.", ""),
         (0.25, is_ols.any(), "no OLS line", "No straight line shows the OLS fit.", line),
         (0.25, own_line, "no Huber line", "No straight line shows the Huber fit.", line),

@@ -60,7 +60,9 @@ def raised(error: BaseException, subject: str = "It") -> Verdict:
         reason = f"{subject} stops at `raise NotImplementedError`{where}."
         advice = "That line marks unfinished work. Once your own code is there, delete it."
         return Verdict(0, reason, advice, Outcome.NOT_STARTED)
-    message = re.sub(r" \([^()]*, line \d+\)$", "", str(error)[:300]).rstrip(".")
+    message = re.sub(r" \([^()]*, line \d+\)$|(?<=depth exceeded) .*", "", str(error)[:300]).rstrip(
+        "."
+    )
     undefined = isinstance(error, NameError) and re.match(r"name '(\w+)' is not", message)
     return Verdict(
         0,
@@ -104,6 +106,10 @@ def _hint(error: BaseException) -> str:
         return "That package is not installed here. Use only those that the course provides."
     if isinstance(error, SyntaxError) and "U+00A0" in message:
         return "That is a no-break space, which comes from pasting. Type the spaces again."
+    if isinstance(error, TypeError) and message.endswith("object is not callable"):
+        return (
+            "Has some cell assigned to a function, as `plt.xlabel = …` does? Mend it, and restart."
+        )
     if "solver" in message.lower() and "not installed" in message:
         import cvxpy
 

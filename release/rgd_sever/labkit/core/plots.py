@@ -30,7 +30,9 @@ def labelled(panels: list[Panel]) -> Verdict:
     faults = []
     if bare := [axis for axis, texts in labels.items() if not all(map(str.strip, texts))]:
         reason = f"There is no label on the {' axis or the '.join(bare)} axis."
-        faults.append((reason, "Say what each axis measures.", "no axis label"))
+        faults.append(
+            (reason, "Say what each axis measures, before `plt.show()`.", "no axis label")
+        )
     if any(_needs_legend(panel) and not panel["legend"] for panel in panels):
         advice = "Give each series a `label=`, then ask for the legend."
         faults.append(("There are several series, but no legend.", advice, "no legend"))
