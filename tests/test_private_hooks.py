@@ -64,7 +64,7 @@ import os
 from course_utils.grading.sandbox.shell import start
 shell, begun = start(), []
 try:
-    shell.run_as("student", "text", "1 / 0\\n6 * 7", begun.append)
+    shell.run_as("student", "text", "1 / 0\\n6 * 7", "", begun.append)
 except ZeroDivisionError:
     os.write(1, repr([begun, shell.user_ns["_"], shell.user_ns["Out"]]).encode())
 """

@@ -18,9 +18,8 @@ def canonical(requirement):
 def test_every_imported_package_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    declared = set(
-        map(canonical, project["dependencies"] + extras["cluster"] + extras["baselines"])
-    )
+    optional = [name for extra, names in extras.items() if extra != "dev" for name in names]
+    declared = set(map(canonical, project["dependencies"] + optional))
     nodes = (
         node for path in PACKAGE.rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))
     )

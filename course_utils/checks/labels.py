@@ -5,6 +5,10 @@ import re
 from course_utils.labkit.core.plots import UNLABELLED
 from course_utils.labkit.core.verdict import RIGHT, Verdict
 
+# What a label must hold to name each kind of row.
+CORRUPT = r"(?<!un)(?<!non.)(corrupt|outlier)|unclean"
+CLEAN = r"(?<!un)clean|inlier|(un|non.)(corrupt|outlier)"
+
 
 def not_swapped(*groups: dict[str, list[str]]) -> Verdict:
     """Each group maps a pattern that names a thing to the texts that the plot puts on that thing.

@@ -45,6 +45,10 @@ QUESTIONS = {
             "return v.assign(y=v.x / 4).set_index('k')": VALUE,
         },
     ),
+    "integers": ("[1234567, 2]", "sum(v)", {"return sum(v) + 1": VALUE}),
+    "two_sizes": ("2e6", "(v, 0.5)", {"return v, 1.5": VALUE, "return v": TYPE}),
+    "maybe": ("{}", "v.get('a')", {"return 0": TYPE}),
+    "binned": (FRAME, "pd.cut(v.x, [0, 1.5, 2])", {"return pd.cut(v.x, [0, 1, 2])": VALUE}),
     "a_series": (FRAME, "v.groupby('k').x.mean()", {"return [1.5, 2.0]": TYPE}),
 }
 QUESTION = """\

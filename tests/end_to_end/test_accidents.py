@@ -113,6 +113,15 @@ HABITS = {
         },
         [],
     ),
+    "overwrites its own helper, and turns its table into something else": (
+        edit("irls_huber", "np.linalg.norm(", "norm("),
+        {
+            "setup": "from numpy.linalg import norm",
+            "make_data": "norm = norm(beta_star)",
+            "comparison_table": "comparison_table = str(comparison_table)",
+        },
+        [],
+    ),
     "plots below the check": ({"plot_delta": ERRORS}, {"check_plot_delta": DRAW}, []),
     "fills the list in a later cell": (
         {"plot_delta": DRAW},

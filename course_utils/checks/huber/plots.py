@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from course_utils.checks.crowds import FEW, singled_out
 from course_utils.checks.huber.data import given
 from course_utils.checks.huber.inputs import SLIP
 from course_utils.checks.huber.irls import irls_variant
-from course_utils.checks.labels import not_swapped
+from course_utils.checks.labels import CLEAN, CORRUPT, not_swapped
 from course_utils.checks.question import plot_question
 from course_utils.labkit.core.answer import Answer
 from course_utils.labkit.core.drawing import Panel, Series, series_in
@@ -80,8 +81,10 @@ def _convergence(answer: Answer, panels: list[Panel]) -> Verdict:
     [losses] = given(answer, "loss_hist_sgd")
     reason = "No curve shows the whole of `loss_hist_sgd`."
     verdict = Verdict(0, reason, "Plot its values as they are.", "wrong curve")
-    for series in series_in(panels):
-        x, y = series["x"], series["y"]
+    curves = [(series["x"], series["y"]) for series in series_in(panels)]
+    if dots := [(x[0], y[0]) for x, y in curves if len(x) == 1]:  # drawn one at a time
+        curves.append(tuple(np.transpose(dots)))
+    for x, y in [*curves, *((x, base**y) for x, y in curves for base in (10, np.e))]:
         # A log axis has no place for iteration 0, and the start's loss may be put in front.
         if _same(y, losses) or _same(y, losses[1:]) or _same(y[1:], losses):
             if any(_same(x, np.arange(len(x)) + first) for first in (0, 1, 2)):
@@ -154,7 +157,10 @@ def _fits(answer: Answer, panels: list[Panel]) -> Verdict:
     ]
     faults = [Verdict(1 - share, why, tip, name) for share, ok, name, why, tip in parts if not ok]
     names = {"ols|least": labels[is_ols].tolist(), "huber|irls": labels[is_huber].tolist()}
-    return combine(faults) if faults else not_swapped(names)
+    counts = {CORRUPT: len(outliers), CLEAN: len(y) - len(outliers), "data|all|rows|points": len(y)}
+    dots = [series for series in series_in(panels) if series["kind"] == "markers"]
+    kinds = {name: [s["label"] for s in dots if len(s["x"]) == n] for name, n in counts.items()}
+    return combine(faults) if faults else not_swapped(names, {name: [] for name in names} | kinds)
 
 
 def _cvxpy_fit(answer: Answer, like: np.ndarray) -> list[np.ndarray]:
@@ -168,10 +174,14 @@ def _cvxpy_fit(answer: Answer, like: np.ndarray) -> list[np.ndarray]:
 def _points_by_delta(panels: list[Panel]) -> Iterator[np.ndarray]:
     """Each series as (delta, height) pairs. Where its tick names a number, that is its delta."""
     for panel in panels:
-        names = {x: re.findall(r"\d*\.?\d+", text) for x, text in panel["xticks"].items()}
-        ticks = np.array([(x, float(found[-1])) for x, found in names.items() if found])
+        names = {
+            x: re.findall(r"\d+/[1-9]\d*|\d*\.?\d+", text) for x, text in panel["xticks"].items()
+        }
+        ticks = np.array([(x, float(Fraction(found[-1]))) for x, found in names.items() if found])
         for series in panel["series"]:
             yield np.c_[series["x"], series["y"]]
+            if "log" in panel["xlabel"].lower() or "ln" in panel["xlabel"]:
+                yield from (np.c_[base ** series["x"], series["y"]] for base in (10, np.e, 2))
             if len(ticks):
                 away = abs(series["x"][:, None] - ticks[:, 0])
                 yield np.c_[ticks[away.argmin(axis=1), 1], series["y"]][away.min(axis=1) < 0.45]

@@ -10,7 +10,7 @@ import numpy as np
 from course_utils import reference
 from course_utils.checks import Verdict, plot_question
 from course_utils.checks.crowds import singled_out
-from course_utils.checks.labels import not_swapped
+from course_utils.checks.labels import CLEAN, CORRUPT, not_swapped
 from course_utils.checks.rgd_sever.inputs import LAM, Array
 from course_utils.labkit import attacks
 from course_utils.labkit.core.answer import Answer
@@ -24,7 +24,12 @@ EPS_GRID = np.array([0, 0.05, 0.1, 0.15, 0.2, 0.25])
 SCORES = {"ℓ₂": reference.l2_scores, "SEVER": reference.sever_scores}
 # What a label must hold to name each thing.
 L2, SEVER = r"[lℓ]\W*_?\W*[2₂]", "sever"
-METHOD_NAMES = {"the oracle": "oracle", "ridge": "ridge", "the ℓ₂ filter": L2, "SEVER": SEVER}
+METHOD_NAMES = {
+    "the oracle": "oracle|clean",
+    "ridge": "ridge|regulari",
+    "the ℓ₂ filter": L2,
+    "SEVER": SEVER,
+}
 ATTACK_NAMES = {"aligned": "align", "high_variance": "varian"}
 ridge = partial(reference.ridge, lam=LAM)
 
@@ -68,7 +73,7 @@ def _score_labels(
     """The labels on each kind of row, and on the axis of each score."""
     kinds = {
         name: [series["label"] for series in series_in(panels) if len(series["x"]) == rows.sum()]
-        for name, rows in [("clean", ~corrupt), ("corrupt", corrupt)]
+        for name, rows in [(CLEAN, ~corrupt), (CORRUPT, corrupt)]
     }
     if len(panels) > 1:  # several share their axis labels
         return (kinds,)

@@ -4,6 +4,7 @@ import builtins
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 
 from course_utils.grading.notebook.lab import Cell
 from course_utils.grading.notebook.repair import Step
@@ -32,12 +33,15 @@ class Index:
             self.lines[step] = [
                 Line((number, i), step, s) for i, s in enumerate(code) if step.is_code
             ]
-            for line in self.lines[step]:
-                for name in line.code.binds | line.code.alters:
-                    self.history[name].append(line)
             if cell and (step.is_given or (step.is_code and step.role == "answer")):
                 for name in cell.binds:
                     self.owners[name][number] = cell
+        everything = [line for lines in self.lines.values() for line in lines]
+        effects = {name: x.code.changes_when_called for x in everything for name in x.code.binds}
+        for line in everything:
+            called = () if line.code.is_function else line.code.calls & effects.keys()
+            for name in line.code.binds.union(line.code.alters, *(effects[f] for f in called)):
+                self.history[name].append(line)
 
 
 @dataclass
@@ -58,37 +62,41 @@ class Slice:
         is_whole = line.step in self.whole or line.step.is_given
         self._add(self.index.lines[line.step] if is_whole else [line], with_needs)
 
-    def supply(self, names: Iterable[str], asker: Line, reader: Step) -> None:
-        """Add what gives these names to `asker`, or to a function of `reader`'s that it calls."""
+    def supply(self, names: Iterable[str], asker: Line, reader: Line) -> None:
+        """Add what gives these names to `reader`: `asker` itself, or a function that it calls."""
         for name in sorted(names):
-            self.reads[name].add(reader)
+            self.reads[name].add(reader.step)
             if name in self.lent or (name, asker) in self._begun:
                 continue
             self._begun.add((name, asker))
             # An added cell ran after what stands above it. Only its functions look further.
-            is_last = self.is_last and (asker.step.cell is not None or reader is not asker.step)
-            for line in self._word(name, asker, is_last):
+            is_last = self.is_last and (asker.step.cell is not None or reader is not asker)
+            for line in self._word(name, asker, reader, is_last):
                 if line.step.is_given:
                     self.add(line)
                 elif line.step is not asker.step or line.step not in self.whole:
                     self._add([line], with_needs=True)
                 if line.code.is_function:
-                    self.supply(line.code.reads, asker, line.step)
+                    self.supply(line.code.reads, asker, line)
 
     def _add(self, lines: list[Line], with_needs: bool) -> None:
         if tuple(lines) not in self._begun and not set(lines) <= set(self.order):
             self._begun.add(tuple(lines))
             for line in lines if with_needs else ():
-                self.supply(line.code.reads_at_once, line, line.step)
+                self.supply(line.code.reads_at_once, line, line)
             self.order += lines
 
-    def _word(self, name: str, asker: Line, is_last: bool) -> list[Line]:
+    def _word(self, name: str, asker: Line, reader: Line, is_last: bool) -> list[Line]:
         """The line that gives `asker` this name, and those that then alter it.
 
         It is the nearest above, or else the first below. With `is_last` it is the last of all,
         unless the asker's own cell has set the name.
         """
         history = self._candidates(name, asker)
+        # What is called must be a function, and an import outlasts a variable of the same name.
+        if name in reader.code.calls or any(line.code.is_import for line in history):
+            kept = (line.code.names_a_function or name not in line.code.binds for line in history)
+            history = list(compress(history, kept)) or history
         starts = [line for line in history if name in line.code.binds - line.code.alters]
         nearest = [line for line in starts if line < asker][-1:]
         if nearest and (not is_last or nearest[0].step is asker.step):
@@ -122,6 +130,13 @@ class Slice:
             return functions or history
         if hasattr(builtins, name) and not above:  # and so is `range = 3`
             return functions
+        in_answers = [line for line in history if line.step.cell and line.place[0] <= here]
+        if above and not self.is_last and any(name in x.code.binds for x in in_answers):
+            return in_answers  # an exercise's variable is as its answer left it
+        if above:  # and a loop elsewhere that counts with its name is no answer
+            history = [
+                x for x in history if x.step.cell or not (x.code.is_loop and name in x.code.binds)
+            ]
         # A later exercise's variables are its own, and a skipped cell's are a last resort.
         near = [line for line in history if not _is_far(line, here)]
         return near if any(name in line.code.binds for line in near) else history

@@ -62,6 +62,15 @@ def _failure(error: Exception, notebook: Notebook, test: Cell) -> Verdict:
         return Verdict(
             0.0, f"`{missing}` is not defined.", "", Outcome.NOT_STARTED, missing=missing
         )
+    if missing:  # which name that is may be a secret of the test's
+        advice = "Use the names that the exercise gives."
+        return Verdict(
+            0.0,
+            "A name that the test needs is not defined.",
+            advice,
+            Outcome.RAISED,
+            missing=missing,
+        )
     advice = _advice(str(error), notebook, test)
     if advice or isinstance(error, AssertionError):
         return Verdict(0.0, "It failed a test.", advice, Outcome.FAILED_A_TEST)

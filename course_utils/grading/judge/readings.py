@@ -91,13 +91,11 @@ class Readings:
         found = self._slice(name, test, replaced)
         # A stand-in that the student calls in place of an exercise would be doing it for them.
         called = {n for n, readers in found.reads.items() if any(step.work for step in readers)}
-        unwritten = {
-            c for c in replaced if c.asks_for & called and not self.step_of[c].is_attempted
-        }
+        unwritten = {c for c in replaced if c.lends & called and not self.step_of[c].is_attempted}
         if barred := unwritten and unwritten - self._used_by_model(test):
             replaced -= barred
             found = self._slice(name, test, replaced)
-        stand_ins = frozenset(cell for cell in replaced if cell.asks_for & found.reads.keys())
+        stand_ins = frozenset(cell for cell in replaced if cell.lends & found.reads.keys())
         restored = self._restorable(test)
         parts = []
         for step, group in groupby(found.order, lambda line: line.step):
@@ -126,23 +124,23 @@ class Readings:
         cells = [self.step_of[cell] for cell in own]
         is_judged = test in notebook.judged_tests
         if name == "as it ends" and is_judged and not any(cell.asks_for for cell in own):
-            cells = [step for step in cells if step.work] + self._drawing_cells()
+            cells = [step for step in cells if step.work] + self._drawing_cells(cells)
         # The answer's earlier tests may leave something behind for this one.
         tests = (s for s in above if s.role == "test" and s.cell and s.cell in self.texts)
         cells += [s for s in tests if s.cell and set(notebook.answers_of(s.cell)) & set(own)]
         given = [step for step in above if step.is_given]
-        if is_judged and not any(cell.functions & cell.asks_for for cell in own):
+        if is_judged and not any(cell.lends for cell in own):
             cells += given  # the check of a table or a plot may read any given variable
         asked = set(free_names(statements(test.source)))
         asked |= {n for cell in own for n in cell.asks_for}
-        lent = {n for cell in replaced for n in cell.asks_for}
+        lent = {n for cell in replaced for n in cell.lends}
         asker = Line((end, -1), self.step_of[test], Statement("", None))
 
         def gather(lines: list[Line], idle: list[Line]) -> Slice:
             found = Slice(self._index, asker, set(cells), lent, name == "as it ends")
             for line in sorted({*lines, *idle}):
                 found.add(line, with_needs=line in lines)
-            found.supply(asked, asker, asker.step)
+            found.supply(asked, asker, asker)
             return found
 
         # Once to learn what is needed, and again to put that in the notebook's order. The other
@@ -153,13 +151,18 @@ class Readings:
     def _lines(self, steps: Iterable[Step]) -> list[Line]:
         return [line for step in steps for line in self._index.lines[step]]
 
-    def _drawing_cells(self) -> list[Step]:
-        """The added cells that draw, themselves or by a function of the student's."""
+    def _drawing_cells(self, own: list[Step]) -> list[Step]:
+        """The added cells that draw, or call what does, or add to a figure of the answer's."""
         lines = self._lines(step for step in self.steps if step.work)
         drawing = [line for line in lines if draws(line.code.text)]
         painters = {name for line in drawing if line.code.is_function for name in line.code.binds}
         added = (line for line in lines if not line.step.cell and not line.code.is_function)
-        return [line.step for line in added if line in drawing or line.code.reads & painters]
+        figures = {name for line in self._lines(own) if line in drawing for name in line.code.binds}
+        return [
+            line.step
+            for line in added
+            if line in drawing or line.code.reads & painters or line.code.changes & figures
+        ]
 
     def _used_by_model(self, test: Cell) -> set[Cell | None]:
         return {part.step.cell for part in self.model.apart("alone", test, frozenset()).parts}

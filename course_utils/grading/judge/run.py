@@ -103,7 +103,7 @@ class _Runs:
             marks[test] = self._attempt(replay, readings, readings.in_place(test, runaways), test)
             if marks[test].mistake == Outcome.HIT_A_LIMIT and test in self.notebook.judged_tests:
                 answers = self.notebook.answers_of(test)
-                runaways[test] = {n for cell in answers for n in cell.asks_for & cell.functions}
+                runaways[test] = {n for cell in answers for n in cell.lends}
         if to_the_end:
             replay.reach(readings.in_place(None, runaways))
         return marks
@@ -136,7 +136,7 @@ class _Runs:
             or mark.mistake in never_called
         ):
             return False
-        return test in self.notebook.judged_tests and any(c.functions & c.asks_for for c in answers)
+        return test in self.notebook.judged_tests and any(c.lends for c in answers)
 
     def _repeat(self) -> Marks:
         """Run the plain tests from outside, as far as the last whose points that can confirm."""

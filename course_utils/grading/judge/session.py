@@ -119,7 +119,7 @@ class Session:
             with self.allowance():
                 for cell in self.notebook.code("given", "answer"):
                     code = [s.text for s in statements(cell.source) if _stands_alone(s)]
-                    self._stand_ins[cell] = assistant.define(code, cell.asks_for) if code else {}
+                    self._stand_ins[cell] = assistant.define(code, cell.lends) if code else {}
         return self._stand_ins[answer]
 
     def written(self) -> dict[str, bytes]:

@@ -124,6 +124,11 @@ class Cell:
         return {name for s in statements(self.source) if s.is_function for name in s.binds}
 
     @cached_property
+    def lends(self) -> set[str]:
+        """The functions that an answer must define. The model's can stand in for these alone."""
+        return self.asks_for & self.functions
+
+    @cached_property
     def alters(self) -> set[str]:
         """The names whose values the source changes here, without setting them afresh."""
         return {name for statement in statements(self.source) for name in statement.alters}
@@ -241,7 +246,7 @@ class Notebook:
         found, redefined = set(), set[str]()
         earlier = set(self.cells[: self.cells.index(own[-1])]) - set(own)
         for cell in reversed(self.cells[: self.cells.index(test)]):
-            if cell.asks_for and cell in earlier and not cell.asks_for & redefined:
+            if cell.lends and cell in earlier and not cell.asks_for & redefined:
                 found.add(cell)
             if cell.is_code and cell.role != "test":
                 redefined |= cell.defines

@@ -192,6 +192,8 @@ class _Layout:
         checked = any(other.role == "test" for other in self.cells[slot + 1 : slot + 2])
         last = slot + 1 if checked else slot
         near = [handed for handed, after in self.added.items() if first <= after <= last]
+        if not cell.is_code:  # prose may be typed in a code cell, but working code stays code
+            near = [handed for handed in near if not _is_program(handed)]
         alike = [handed for handed in near if handed.is_code == cell.is_code]
         has_own_cell = own or (cell.is_code and slot in self.present)
         if not (found := alike if has_own_cell else alike or near):
@@ -265,6 +267,11 @@ def _is_locked(cell: Cell) -> bool:
 def _is_theirs(cell: Cell) -> bool:
     """Whether the student's version of this cell is the one that counts."""
     return cell.role == "answer" or cell.is_editable
+
+
+def _is_program(handed: SubmittedCell) -> bool:
+    code = statements(handed.text) if handed.is_code else ()
+    return all(s.node for s in code) and any(s.binds or s.calls or s.alters for s in code)
 
 
 def _typed_into(cell: Cell, handed: SubmittedCell) -> SubmittedCell | None:

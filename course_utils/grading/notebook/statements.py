@@ -42,14 +42,20 @@ class Statement:
         """Roughly, the names whose objects it alters: by a method, or by assigning to a part."""
         if self.node is None or self.is_function or isinstance(self.node, ast.ClassDef):
             return set()
-        found = set()
-        for node in ast.walk(self.node):
-            match node:
-                case ast.Expr(ast.Call(ast.Attribute(target))) | (
-                    ast.Attribute(target, _, ast.Store()) | ast.Subscript(target, _, ast.Store())
-                ):
-                    found |= _names(target)
-        return found
+        return _changed_in(self.node)
+
+    @cached_property
+    def changes_when_called(self) -> set[str]:
+        """For a function, the global names whose objects it alters."""
+        return _changed_in(self.node) & self.reads if self.node and self.is_function else set()
+
+    @cached_property
+    def calls(self) -> set[str]:
+        """The names that it calls."""
+        nodes = ast.walk(self.node) if self.node else ()
+        return {
+            n.func.id for n in nodes if isinstance(n, ast.Call) and isinstance(n.func, ast.Name)
+        }
 
     @cached_property
     def alters(self) -> set[str]:
@@ -100,6 +106,11 @@ class Statement:
     def is_function(self) -> bool:
         """Whether it is a `def`."""
         return isinstance(self.node, FUNCTIONS)
+
+    @property
+    def is_loop(self) -> bool:
+        """Whether it is a `for` or a `while`."""
+        return isinstance(self.node, ast.For | ast.While)
 
     @property
     def is_import(self) -> bool:
@@ -231,6 +242,17 @@ def _salvage(blocks: list[str]) -> Iterator[Statement]:
             yield Statement(blocks[start], None)
             stop = start + 1
         start = stop
+
+
+def _changed_in(statement: ast.stmt) -> set[str]:
+    found = set()
+    for node in ast.walk(statement):
+        match node:
+            case ast.Expr(ast.Call(ast.Attribute(target))) | (
+                ast.Attribute(target, _, ast.Store()) | ast.Subscript(target, _, ast.Store())
+            ):
+                found |= _names(target)
+    return found
 
 
 def _names(*nodes: ast.AST) -> set[str]:

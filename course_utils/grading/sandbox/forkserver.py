@@ -32,14 +32,16 @@ def main(judge: socket.socket, home: Path, modules: list[str]) -> None:
     """Serve the judge until it lets go. `modules` are those that the lab imports."""
     gc.disable()  # importing makes little garbage, and many objects to search
     os.environ["IPYTHONDIR"] = str(home / "ipython")
-    from course_utils.grading.sandbox import assistant, scratch, shell, student
+    from course_utils.grading.sandbox import assistant, laptop, scratch, shell, student
 
+    kernel = shell.start()
     jobs = {
-        services.Student: student.Student(shell.start()),
+        services.Student: student.Student(kernel),
         services.Assistant: assistant.Assistant(),
     }
     (kit := home / "kit").mkdir()
     _warm(modules, kit)
+    laptop.forgive(lambda: kernel.is_testing)
     gc.freeze()
     gc.enable()
 

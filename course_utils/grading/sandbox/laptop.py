@@ -7,40 +7,70 @@ import builtins
 import functools
 import io
 import os
+import pkgutil
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import matplotlib
-from matplotlib.figure import Figure
+from IPython.core import interactiveshell
 from matplotlib.mathtext import MathTextParser
 from matplotlib.text import Text
+
+from course_utils.grading.protocol.limits import is_limit
+
+SAVERS = {
+    "matplotlib.figure:Figure": ["savefig"],
+    "numpy": ["save", "savetxt", "savez", "savez_compressed"],
+    "pandas:DataFrame": ["to_csv", "to_json", "to_pickle"],
+    "pandas:Series": ["to_csv", "to_json", "to_pickle"],
+}
 
 
 def forgive(is_testing: Callable[[], bool]) -> None:
     """Patch this process. While a plain test runs, files behave as they would under nbgrader."""
     matplotlib.rcParams.validate["text.usetex"] = lambda _: False
-    set_usetex, parse, savefig, open_ = Text.set_usetex, MathTextParser.parse, Figure.savefig, open
+    set_usetex, parse, open_ = Text.set_usetex, MathTextParser.parse, open
 
     def parse_or_quote(parser: Any, text: str, *arguments: Any, **keywords: Any) -> Any:
         with suppress(ValueError):  # it may be LaTeX that matplotlib's own parser lacks
             return parse(parser, text, *arguments, **keywords)
         return parse(parser, text.replace("$", ""), *arguments, **keywords)
 
-    @functools.wraps(savefig)
-    def save_if_possible(figure: Figure, *arguments: Any, **keywords: Any) -> None:
-        with suppress(FileNotFoundError, PermissionError):  # a folder outside their own
-            savefig(figure, *arguments, **keywords)
+    def make_folder(file: object) -> None:
+        if isinstance(file, str | os.PathLike):
+            with suppress(OSError):  # confinement allows it in the scratch folder alone
+                Path(file).parent.mkdir(parents=True, exist_ok=True)
+
+    def if_possible(save: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(save)
+        def saving(*arguments: Any, **keywords: Any) -> Any:
+            if is_testing():
+                return save(*arguments, **keywords)
+            for argument in [*arguments[:2], *keywords.values()]:
+                make_folder(argument)
+            try:
+                return save(*arguments, **keywords)
+            except (OSError, RuntimeError) as error:  # a folder elsewhere, or a format for LaTeX
+                if is_limit(error):
+                    raise
+            return None
+
+        return saving
 
     @functools.wraps(open_)
     def open_making_folders(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
-        if "r" not in mode and not isinstance(file, int) and not is_testing():
-            with suppress(OSError):  # confinement allows it in the scratch folder alone
-                Path(os.fsdecode(file)).parent.mkdir(parents=True, exist_ok=True)
+        if "r" not in mode and not is_testing():
+            make_folder(file)
         return open_(file, mode, *arguments, **keywords)
 
     Text.set_usetex = lambda text, usetex: set_usetex(text, False)  # type: ignore[method-assign, assignment]
     MathTextParser.parse = parse_or_quote  # type: ignore[method-assign, assignment]
-    Figure.savefig = save_if_possible  # type: ignore[method-assign, assignment]
-    builtins.open = io.open = open_making_folders
+    for place, names in SAVERS.items():
+        if place.partition(":")[0] in sys.modules:  # if the lab uses it
+            owner = pkgutil.resolve_name(place)
+            for name in names:
+                setattr(owner, name, if_possible(getattr(owner, name)))
+    builtins.open = io.open = interactiveshell.io_open = open_making_folders

@@ -16,7 +16,6 @@ from traitlets.config import Config
 
 from course_utils.grading.protocol.limits import is_limit
 from course_utils.grading.protocol.services import Author
-from course_utils.grading.sandbox import laptop
 from course_utils.grading.sandbox.screen import (
     Echo,
     Publisher,
@@ -143,7 +142,6 @@ def start() -> Shell:
     plt.switch_backend("agg")
     plt.switch_backend = lambda *_, **__: None
     plt.show = show_figures
-    laptop.forgive(lambda: shell.is_testing)
     return shell
 
 

@@ -24,6 +24,9 @@ class Ran:
     error: Verdict | None = None  # what `raised` made of the error that it ended in
     id: str | None = None  # Jupyter's, where the editor sends it
     figures: list[Any] = field(default_factory=list)
+    left_as_was: set[str] = field(
+        default_factory=set
+    )  # the names that an error kept it from setting
 
     @cached_property
     def names(self) -> set[str]:
@@ -55,11 +58,11 @@ def raised(error: BaseException, subject: str = "It") -> Verdict:
     """What a student is told of an error in their code: what it was, its line, and a hint."""
     line = student_line(error)
     if isinstance(error, NotImplementedError):
-        inside = line and line.function != "the cell"
-        where = f" in `{line.function}`" if line and inside else ""
+        function = line.function if line and line.function != "the cell" else ""
+        where = f" in `{function}`" if function else ""
         reason = f"{subject} stops at `raise NotImplementedError`{where}."
         advice = "That line marks unfinished work. Once your own code is there, delete it."
-        return Verdict(0, reason, advice, Outcome.NOT_STARTED)
+        return Verdict(0, reason, advice, Outcome.NOT_STARTED, missing=function)
     message = re.sub(r" \([^()]*, line \d+\)$|(?<=depth exceeded) .*", "", str(error)[:300]).rstrip(
         "."
     )
@@ -81,7 +84,7 @@ def with_cause(verdict: Verdict, own: Ran | None, cells: Sequence[Ran]) -> Verdi
     if verdict.fraction == 1:
         return verdict
     has_nothing = verdict.mistake == Outcome.NOT_STARTED
-    if own and own.is_untouched and has_nothing:
+    if own and own.is_untouched and (has_nothing or verdict.missing):
         return NOT_STARTED
     cause = _setback(verdict.missing, cells) or (own and not own.is_untouched and own.error)
     if cause and cause.missing:  # such as the name of a package that could not be imported

@@ -102,7 +102,7 @@ def _all_series(axes: Any, key: dict[Any, str]) -> Iterator[Series]:
     from matplotlib.collections import LineCollection, PathCollection
     from matplotlib.container import BarContainer, StemContainer
     from matplotlib.lines import AxLine
-    from matplotlib.patches import Polygon, StepPatch
+    from matplotlib.patches import FancyArrow, Polygon, StepPatch
 
     def label(*artists: Any) -> str:
         texts = [*(key.get(a, "") for a in artists[-1:]), *(str(a.get_label()) for a in artists)]
@@ -135,7 +135,9 @@ def _all_series(axes: Any, key: dict[Any, str]) -> Iterator[Series]:
             faces = [bar.get_facecolor() for bar in bars]
             yield _series("bars", label(bars, bars[0]), np.c_[centres, bars.datavalues], faces)
     for patch in axes.patches:
-        if isinstance(patch, Polygon | StepPatch):  # an outline, as of a stepped histogram
+        if isinstance(patch, Polygon | StepPatch) and not isinstance(
+            patch, FancyArrow
+        ):  # a histogram
             yield _series("line", label(patch), patch.get_path().vertices, patch.get_edgecolor())
 
 

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from IPython import get_ipython
+
 from . import journal
 from .causes import Ran, is_stub, raised
 from .drawing import snapshot
@@ -13,6 +15,7 @@ from .style import OURS
 
 _open: list[Any] = []  # the figures made by the running cell
 _cleared: list[Any] = []  # snapshots of those that it has wiped
+_before_cell: dict[str, Any] = {}  # the variables, as it found them
 _calls: Counter[str] = Counter()
 
 
@@ -20,6 +23,7 @@ def install(shell: Any) -> None:
     """Start recording the cells of this IPython shell in the journal."""
     _before("matplotlib.figure.Figure.__init__", _open.append)
     _before("matplotlib.figure.Figure.clear", _keep)
+    shell.events.register("pre_run_cell", _start_cell)
     shell.events.register("post_run_cell", _finish_cell)
 
 
@@ -47,6 +51,10 @@ def _is_theirs(figure: Any) -> bool:
     return hasattr(figure, "_axstack") and figure.get_gid() != OURS  # made in full, and not by us
 
 
+def _start_cell(info: Any) -> None:
+    _before_cell.update(get_ipython().user_ns)
+
+
 def _finish_cell(result: Any) -> None:
     figures = [*_cleared, *filter(_is_theirs, _open)]
     _open.clear()
@@ -59,7 +67,14 @@ def _finish_cell(result: Any) -> None:
             raised(error, "A cell") if error and "labkit." not in type(error).__module__ else None
         )
         is_untouched = "NotImplementedError" in code and is_stub(code)
-        journal.add(Ran(code, is_untouched, told, result.info.cell_id, figures))
+        ran, now = (
+            Ran(code, is_untouched, told, result.info.cell_id, figures),
+            get_ipython().user_ns,
+        )
+        if told:
+            ran.left_as_was = {n for n in ran.names if now.get(n) is _before_cell.get(n)}
+        journal.add(ran)
+    _before_cell.clear()
 
 
 @functools.cache

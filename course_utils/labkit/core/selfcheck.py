@@ -28,10 +28,17 @@ def check(name: str) -> None:
     verdict = _verdict(name, notebook) if name in examples() else WRONG_FOLDER
     if verdict.fraction < 1:
         uses = getattr(getattr(notebook.get(name), "__code__", None), "co_names", ())
-        earlier = (other for other in examples() if other in uses and other != name)
+        earlier = (
+            other for other in examples() if other in uses and other in notebook.keys() - {name}
+        )
         if culprit := next((n for n in earlier if _verdict(n, notebook).fraction < 1), None):
             advice = f"It calls `{culprit}`, which fails its own self-check: mend that first."
-            verdict = replace(verdict, advice=advice)
+            line = verdict.advice if verdict.mistake == Outcome.RAISED else ""
+            verdict = replace(verdict, advice=f"{line} {advice}".strip())
+        elif verdict.mistake == Outcome.RAISED and verdict.missing:
+            verdict = replace(
+                verdict, advice=f"{verdict.advice} If a cell above sets it, run that first."
+            )
     _tell(name, verdict)
 
 
@@ -64,8 +71,8 @@ def _verdict(name: str, notebook: dict[str, Any]) -> Verdict:
     journal.claim(name)
     own = journal.own_cell(name)
     # A cell that stopped before it set the name has left an earlier version of the answer there.
-    if own and own.error and own.error.mistake == Outcome.NOT_PYTHON:
-        return own.error
+    if own and own.error and name in own.left_as_was:
+        return with_cause(own.error, own, journal.cells())
     # The examples hold edge cases on purpose, and Validate fails any cell that writes to stderr.
     with warnings.catch_warnings(action="ignore"):
         verdict = decide(thaw(examples()[name]), Answer(notebook, name))

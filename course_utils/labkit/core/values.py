@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping, Set
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from .tables import is_table
 
 TYPEABLE = 48  # entries in one value that a student can be expected to type in
+ABSENT = object()  # stands for an entry that is not there
 SEQUENCES = (list, tuple, deque, np.ndarray)
 
 
@@ -19,9 +21,9 @@ def numbers(value: Any) -> np.ndarray | None:
 
 
 def agree(got: Any, expected: Any, rtol: float = 0, atol: float = 0) -> bool:
-    """Whether they are equal: numbers within a tolerance, and all else exactly.
+    """Whether they are equal: real numbers within a tolerance, and all else exactly.
 
-    `rtol` is relative to the largest expected entry of an array, a column or a field. Lists, tuples
+    `rtol` is relative to the largest expected entry of an array, a column or an item. Lists, tuples
     and arrays stand for each other. A dict's keys and a table's columns may come in any order.
     """
     if not is_same_kind(got, expected):
@@ -29,17 +31,43 @@ def agree(got: Any, expected: Any, rtol: float = 0, atol: float = 0) -> bool:
     if is_table(expected) and got.index.tolist() != expected.index.tolist():
         return False
     if (parts := _parts(expected)) is not None:
-        own = _parts(got) or dict(zip(parts, got, strict=False))
-        return own.keys() == parts.keys() and all(agree(own[k], parts[k], rtol, atol) for k in own)
+        own = _parts_like(got, expected)
+        floor = atol + 1e-6 * rtol * max(map(_scale, parts.values()), default=0)  # for a part of 0
+        return own.keys() == parts.keys() and all(agree(own[k], parts[k], rtol, floor) for k in own)
     if (target := numbers(expected)) is not None:
-        scale = np.max(np.abs(target), initial=0, where=np.isfinite(target))
-        return np.allclose(np.real(np.asarray(got)), target, 0, atol + rtol * scale, equal_nan=True)
+        array = np.real(np.asarray(got))
+        if array.dtype.kind in "iu" and np.asarray(expected).dtype.kind in "iu":
+            return bool(np.all(abs(array - np.asarray(expected)) <= atol))
+        return np.allclose(array, target, 0, atol + rtol * _scale(target), equal_nan=True)
     if _array(expected) is not None:
         return np.array_equal(got, expected)
     if isinstance(expected, SEQUENCES):
         pairs = zip(got, expected, strict=False)
         return len(got) == len(expected) and all(agree(*pair, rtol, atol) for pair in pairs)
     return bool(got == expected)
+
+
+def first_difference(got: Any, expected: Any, rtol: float, atol: float) -> tuple[str, Any, Any]:
+    """Where two values that do not agree first differ, such as "[2]['a']", and what is there."""
+    if isinstance(expected, str) and isinstance(got, str):
+        differing = (i for i, (a, b) in enumerate(zip_longest(got, expected)) if a != b)
+        start = max(next(differing, 0) - 20, 0)
+        return f"[{start}:{start + 60}]", got[start : start + 60], expected[start : start + 60]
+    own, parts = (
+        dict(enumerate(v)) if isinstance(v, list | np.ndarray) and np.iterable(v) else _parts(v)
+        for v in (got, expected)
+    )
+    if own is None or parts is None:
+        return "", got, expected
+    for key in [*parts, *own]:
+        if key not in own or key not in parts:
+            return f"[{key!r}]", own.get(key, ABSENT), parts.get(key, ABSENT)
+        if not agree(own[key], parts[key], rtol, atol):
+            if size(parts[key]) <= 12:
+                return f"[{key!r}]", own[key], parts[key]
+            place, got, expected = first_difference(own[key], parts[key], rtol, atol)
+            return f"[{key!r}]{place}", got, expected
+    return "", got, expected
 
 
 def is_same_kind(got: Any, expected: Any) -> bool:
@@ -65,6 +93,8 @@ def describe(value: Any) -> str:
         return f"a {type(value).__name__} of shape {value.shape}"
     if fields := getattr(value, "_fields", None):
         return f"a named tuple with the fields {', '.join(fields)}"
+    if isinstance(value, list) and (array := _array(value)) is not None and array.ndim == 1:
+        return f"a list of {len(value)} {'Booleans' if array.dtype.kind == 'b' else 'numbers'}"
     if (array := _array(value)) is not None and array.dtype.kind == "b":
         return f"an array of Booleans of shape {array.shape}" if array.ndim else "a Boolean"
     if array is not None:
@@ -91,6 +121,8 @@ def size(value: Any) -> int:
 
 def show(value: Any) -> str:
     """The value as one would type it; or its description, if that would be too long."""
+    if value is ABSENT:
+        return "nothing"
     if callable(value):
         return getattr(value, "__name__", "a function")
     if size(value) > TYPEABLE:
@@ -113,7 +145,9 @@ def show(value: Any) -> str:
         return "{" + ", ".join(sorted(map(show, value))) + "}"
     if isinstance(value, float):
         return f"{value:.7g}"
-    return repr(value) if isinstance(value, str | int | bytes | complex | None) else describe(value)
+    is_entry = type(value).__module__.startswith("pandas")  # such as a date, or an interval
+    is_plain = isinstance(value, str | int | bytes | complex | None)
+    return repr(value) if is_plain or is_entry else describe(value)
 
 
 def _array(value: Any) -> np.ndarray | None:
@@ -126,11 +160,25 @@ def _array(value: Any) -> np.ndarray | None:
 
 
 def _parts(value: Any) -> Mapping[Any, Any] | None:
-    """The named parts of a table, a dict or a named tuple."""
+    """The separate quantities in a table, a dict or a tuple, by name or by place."""
     if is_table(value) and value.ndim == 2:
         return dict(value.items())
     if is_table(value):  # whatever marks a missing value, it counts as nan
         return {"values": value.astype(object).where(value.notna(), np.nan).tolist()}
     if hasattr(value, "_fields"):
         return value._asdict()
+    if isinstance(value, tuple):
+        return dict(enumerate(value))
     return value if isinstance(value, Mapping) else None
+
+
+def _parts_like(got: Any, expected: Any) -> Mapping[Any, Any]:
+    """The parts of `got`. Unless both have fields, a tuple's items go by their places."""
+    if isinstance(expected, tuple) and not all(hasattr(v, "_fields") for v in (got, expected)):
+        return dict(zip_longest(_parts(expected) or (), got))
+    return _parts(got) or {}
+
+
+def _scale(value: Any) -> float:
+    array = numbers(value)
+    return 0 if array is None else np.max(np.abs(array), initial=0, where=np.isfinite(array))

@@ -30,7 +30,7 @@ class Verdict:
     mistake: Outcome | str = ""  # or a question's own few words; the class report counts by it
     # If several things cost points: the share of the points that each took, and its reason.
     deductions: Sequence[tuple[float, str]] = ()
-    missing: str = ""  # the name that was not defined, if that is why it failed
+    missing: str = ""  # the name that was undefined or unfinished, if that is why it failed
 
 
 RIGHT = Verdict(1.0, "Correct.")

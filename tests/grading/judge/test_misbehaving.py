@@ -50,7 +50,8 @@ HARMLESS = {
     "closes its figure": {"plot_data": f"{PLOT}plt.savefig('plot.png')\nplt.close()"},
     "saves anywhere": {
         "plot_data": "for path in 'figures/a.png', '/Users/ann/a.png', '../a.pdf':\n"
-        f"    plt.savefig(path)\n    np.save('results/a', data)\nelse: {ONE_LINE}"
+        f"    plt.savefig(path)\n    np.savetxt('/no/such', data); open('out/a', 'w')\n"
+        f"else: {ONE_LINE}"
     },
     "LaTeX": {
         "plot_data": "plt.rcParams['text.usetex'] = True\n"
@@ -122,6 +123,10 @@ def under_tight_limits(new_room):
         room.hand_in(name, room.solved(total=total_doing(line)))
     for name, cells in SCRATCH.items():
         room.hand_in(name, insert(room.solved(), "title", *map(cell, cells)))
+    slow = [cell(f"import time\ntime.sleep(0.37)  # {n}") for n in range(3)]
+    work = room.solved(plot_data=PLOT.replace("data - centre", "shifted"))
+    insert(work, "use_average", *slow, cell("shifted = np.subtract(data, centre)"))
+    room.hand_in("slow, then needed", work)
     room.grade()
     return room.results()
 
@@ -164,7 +169,7 @@ def graded(new_room, under_tight_limits):
     return room
 
 
-@pytest.mark.parametrize("student", HARMLESS | SCRATCH)
+@pytest.mark.parametrize("student", [*HARMLESS, *SCRATCH, "slow, then needed"])
 def test_harmless_misbehaviour_costs_nothing(graded, student):
     assert graded.all[student].score == AUTOMATIC, graded.all[student].marks
 

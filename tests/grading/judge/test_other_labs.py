@@ -6,6 +6,8 @@ import pytest
 
 from course_utils.classroom import commands
 from course_utils.classroom.demo import release
+from course_utils.grading.job import Job
+from course_utils.grading.judge.grade import grade
 from tests.toy import answer, cell, find, hidden, insert
 
 CELLS = [
@@ -192,3 +194,17 @@ def test_the_lab_s_libraries_are_imported_before_a_student_s_code_starts(new_roo
     room.hand_in("kim", room.solved())
     room.grade()
     assert find(json.loads(room.graded("kim")), "probe")["outputs"][0]["text"] == "[True, False]\n"
+
+
+def test_a_worker_that_lives_on_sees_a_corrected_helper_and_draws_the_same_numbers(room):
+    question = "import course_utils, helper\nassert x == helper.WANT"
+    dice = "import numpy as np\nassert x\nnp.random.rand() ** (x - 1)"
+    room.write_source([answer("x", "", "x = 1"), hidden("x", 1, question), hidden("dice", 1, dice)])
+    limits, work = room.course.settings.limits, json.dumps(room.solved(x="x = 2")).encode()
+    marks = []
+    for want in "12":
+        (room.root / "source/toy/helper.py").write_text(f"WANT = {want}")
+        job = Job(room.lab, limits, student="kim", candidates={"toy.ipynb": work})
+        marks.append(grade(job).notebooks["toy"].marks)
+    assert [found["check_x"].fraction for found in marks] == [0, 1]
+    assert 0 < marks[0]["check_dice"].fraction == marks[1]["check_dice"].fraction < 1

@@ -64,6 +64,16 @@ def runs(reading):
             "a = []; b = [1]; for i in b: a.append(i); h = a",
             "a = []; h = a",
         ),
+        (
+            {"h": H, "f": "def use(v): pass", "after_g": "use = use(1)"},
+            f"def use(v): pass; {H}",
+            None,
+        ),
+        (
+            {"h": "h = a", "after_g": "a = []\ndef fill(): a.append(1)\nfill()"},
+            "a = []; def fill(): a.append(1); fill(); h = a",
+            None,
+        ),
         ({"h": "h = a", "after_g": "data = 2; b = 3; a = data"}, "data = 2; a = data; h = a", None),
         (
             {"h": "h = sqrt", "after_test": "from math import *"},

@@ -65,6 +65,8 @@ def run(request, monkeypatch, capsys):
         ([edit("ols_loss", "y):", "y)")], "✗ ols_loss A cell raised SyntaxError: expected ':'."),
         (["ols_loss", edit("ols_loss", "y):", "y)")], "✗ ols_loss A cell raised SyntaxError"),
         ([edit("ols_loss", "y):", "y)"), "ols_loss"], "✓ ols_loss"),
+        (["ols_loss", edit("ols_loss", "def ", "import no_jit\ndef ")], "✗ ols_loss A cell raised"),
+        ([edit("ols_loss", "np.mean", "huber_loss")], "If a cell above sets it, run that first."),
         ([edit("ols_loss", "    res", "\xa0   res")], "That is a no-break space"),
         (
             [edit("ols_loss", "    return", "    raise NotImplementedError()\n    return")],
@@ -136,6 +138,12 @@ def test_a_name_waits_for_an_exercise_only_until_that_is_done(run):
     assert "○ Not started: finish `ridge`" in run(*first, uses, lab="rgd_sever")
     assert "NameError" in run(*first, "ridge", uses, lab="rgd_sever")
     assert "NameError" in run(*first, "damage", ("plot_scores", "w"), lab="rgd_sever")
+
+
+def test_an_error_that_has_since_been_mended_is_not_blamed(run):
+    descent = [blank("subgradient_descent_huber"), "run_subgradient", "subgradient_descent_huber"]
+    told = run(*DATA, *descent, "plot_convergence", "check_plot_convergence")
+    assert "Run the cells above again." in told
 
 
 def test_the_self_check_tries_removing_no_rows(run):

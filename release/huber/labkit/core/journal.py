@@ -6,6 +6,7 @@ and Validate do not, so a check also claims the cells that ran since the check b
 
 from .causes import Ran
 from .frozen import examples
+from .verdict import Outcome, Verdict
 
 _latest: dict[str, Ran] = {}  # by id, or else by text; the oldest first
 _unclaimed: list[Ran] = []
@@ -16,6 +17,10 @@ def add(ran: Ran) -> None:
     """Record a run, in place of that cell's last."""
     key = ran.id or ran.code
     _latest.pop(key, None)
+    for earlier in _latest.values():
+        if earlier.error and earlier.error.missing in ran.names and not ran.is_untouched:
+            reason = f"A cell stopped for want of `{earlier.error.missing}`, and has not run since."
+            earlier.error = Verdict(0, reason, "Run the cells above again.", Outcome.RAISED)
     _latest[key] = ran
     _unclaimed.append(ran)
 
@@ -38,7 +43,9 @@ def claim(question: str) -> list[Ran]:
             fresh.clear()
         fresh.append(ran)
     _unclaimed.clear()
-    if any(ran.figures or ran.error or ran.id == question for ran in fresh):
+    if question not in _claimed or any(
+        ran.figures or ran.id == question or (ran.error and not ran.id) for ran in fresh
+    ):
         _claimed[question] = fresh
     if (own := _latest.get(question)) and own.figures:
         return [own]

@@ -9,8 +9,6 @@ from . import journal, recorder, style
 from .causes import is_stub
 from .frozen import examples
 
-_waiting: dict[str, str] = {}  # the text of a cell that stopped → the function that it waits for
-
 
 def setup() -> None:
     """Prepare this kernel for a lab. Call it once, in the notebook's first code cell."""
@@ -45,14 +43,15 @@ def _show_unfinished(
     else:
         shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
         return
-    _waiting[code] = exercise
     result.calmed, result.error_in_exec = error, None  # so that Run All carries on
 
 
 def _behind(name: str) -> str:
     """The exercise for want of which the cell that sets this name stopped, if it did."""
-    setters = [ran for ran in journal.cells() if name in ran.names]
-    return _waiting.get(setters[-1].code, "") if setters and setters[-1].error else name
+    for ran in reversed(journal.cells()):  # each may have stopped for want of one before it
+        if name in ran.names and ran.error:
+            name = ran.error.missing
+    return name
 
 
 def _is_untouched(name: str) -> bool:

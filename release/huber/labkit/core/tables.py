@@ -25,23 +25,32 @@ def from_plain(plain: list[Any]) -> Any:
     import pandas as pd
 
     def series(name: Any, dtype: str, values: Any) -> Any:
+        if dtype == "category":
+            codes, categories, is_ordered = values
+            values = pd.Categorical.from_codes(codes, series(*categories), ordered=is_ordered)
+            return pd.Series(values, name=name)
+        if dtype.startswith("interval"):
+            return pd.Series(pd.arrays.IntervalArray.from_arrays(*values), name=name)
         kind = None if isinstance(values, np.ndarray) else object
         return pd.Series(values, name=name, dtype=kind).astype(str(dtype))
 
-    def index(levels: list[Any]) -> Any:
+    def index(levels: list[Any], frequency: str | None) -> Any:
         arrays = [series(*level) for level in levels]
+        if frequency:
+            return pd.DatetimeIndex(arrays[0], freq=frequency)
         return pd.MultiIndex.from_arrays(arrays) if len(arrays) > 1 else pd.Index(arrays[0])
 
     rows, labels, columns = plain
     if labels is None:
-        return series(*columns[0]).set_axis(index(rows))
+        return series(*columns[0]).set_axis(index(*rows))
     data = {place: series(*column) for place, column in enumerate(columns)}
-    frame = pd.DataFrame(data, index=range(len(rows[0][2])))
-    return frame.set_axis(index(rows)).set_axis(index(labels), axis=1)
+    frame = pd.DataFrame(data, index=range(len(index(*rows))))
+    return frame.set_axis(index(*rows)).set_axis(index(*labels), axis=1)
 
 
 def _levels(index: Any) -> list[Any]:
-    return [_column(index.get_level_values(level)) for level in range(index.nlevels)]
+    levels = [_column(index.get_level_values(level)) for level in range(index.nlevels)]
+    return [levels, index.freqstr if index.dtype.kind == "M" else None]
 
 
 def _column(column: Any) -> list[Any]:
@@ -49,6 +58,12 @@ def _column(column: Any) -> list[Any]:
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "biufc":
         return [column.name, str(dtype), column.to_numpy()]
+    if dtype == "category":
+        parts = [column.array.codes, _column(dtype.categories), dtype.ordered]
+        return [column.name, "category", parts]
+    if str(dtype).startswith("interval"):
+        ends = [column.array.left.to_numpy(), column.array.right.to_numpy(), dtype.closed]
+        return [column.name, str(dtype), ends]
     values = column.astype(str) if dtype.kind in "mM" else column
     pairs = zip(values.tolist(), column.isna(), strict=True)
     kept = [None if absent and dtype != "object" else value for value, absent in pairs]

@@ -53,7 +53,7 @@ def freeze(value: Any) -> Any:
     module = getattr(value, "__module__", "")
     if module.startswith(f"{LABKIT}.") and value.__qualname__.isidentifier():
         return {"labkit": [module.removeprefix(f"{LABKIT}."), value.__qualname__]}
-    raise TypeError(f"{value!r} is not part of labkit")
+    raise TypeError(f"{value!r} is not plain data, and not part of labkit")
 
 
 def thaw(data: Any) -> Any:

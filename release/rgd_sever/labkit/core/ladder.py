@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .answer import Answer, wrong_shape
-from .values import TYPEABLE, agree, describe, is_same_kind, numbers, show, size
+from .values import TYPEABLE, agree, describe, first_difference, is_same_kind, numbers, show, size
 from .verdict import RIGHT, Outcome, Stop, Verdict, combine, scaled
 
 Inputs = dict[str, Any]  # in the signature's order; leave out the last ones to test their defaults
@@ -134,7 +134,9 @@ def _try_case(answer: Answer, contract: Contract, case: Case) -> Attempt:
     if contract.must_call and answer.kit("count_calls", contract.must_call) == calls:
         reason = f"It never calls `{contract.must_call}`, which the exercise is about."
         raise Stop(Verdict(0, reason, contract.if_not_called, f"did not call {contract.must_call}"))
-    got = contract.split(answer.returned(result))
+    readings = iter(case.readings)
+    expected = next(readings)
+    got = contract.split(result if expected is None else answer.returned(result))
     for name, value in inputs.items():
         if isinstance(value, Collection) and not agree(passed[name], value):
             advice = (
@@ -142,14 +144,13 @@ def _try_case(answer: Answer, contract: Contract, case: Case) -> Attempt:
             )
             raise Stop(Verdict(0, f"It changed `{name}`.", advice, Outcome.CHANGED_ARGUMENTS))
 
-    wrong, tried = list(got), []
-    for reading in case.readings:
-        tried.append(reading)
+    wrong = list(got)
+    for reading in chain([expected], readings):
         parts = contract.split(reading)
         wrong = [part for part in wrong if not contract.agrees(got[part], parts[part], inputs)]
         if not wrong:
             break
-    return Attempt(case, result, tried[0], wrong)
+    return Attempt(case, result, expected, wrong)
 
 
 def _known_mistakes(
@@ -192,21 +193,9 @@ def _contrast(contract: Contract, attempt: Attempt, part: str, all_inputs: Input
     elif not is_same_kind(got, expected):
         reason = f"Expected {part} to be {describe(expected)}, but it is {describe(got)}."
         return wrong_shape(reason, given).verdict
-    elif isinstance(expected, np.ndarray | list) and size(expected) > 12 and not contract.view:
-        reason = _first_difference(contract, part, got, expected)
     else:
+        if max(size(expected), size(got)) > 12 and not contract.view:
+            place, got, expected = first_difference(got, expected, contract.rtol, contract.atol)
+            part = f"{place} of {part}" if place else part
         reason = f"Expected {part} to be {show(expected)}, but it is {show(got)}."
     return Verdict(0, reason, given, Outcome.WRONG_VALUE)
-
-
-def _first_difference(contract: Contract, part: str, got: Any, expected: Any) -> str:
-    place: list[int] = []
-    while isinstance(expected, np.ndarray | list) and is_same_kind(got, expected):
-        if len(got) != len(expected):
-            break
-        pairs = list(zip(got, expected, strict=True))
-        rtol, atol = contract.rtol, contract.atol
-        place.append(next((i for i, p in enumerate(pairs) if not agree(*p, rtol, atol)), 0))
-        got, expected = pairs[place[-1]]
-    where = f"at {place} of" if place else "as"
-    return f"Expected {show(expected)} {where} {part}, but it is {show(got)}."

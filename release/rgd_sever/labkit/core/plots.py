@@ -1,7 +1,7 @@
 """What every plot needs, whatever it shows. This is all that a plot's self-check covers."""
 
 from .answer import Answer
-from .drawing import MAX_POINTS, MAX_SERIES, Panel
+from .drawing import MAX_POINTS, MAX_SERIES, Panel, Series
 from .verdict import RIGHT, Outcome, Stop, Verdict
 
 UNLABELLED = 0.75  # the share that the right data keep without labels or a legend
@@ -43,9 +43,16 @@ def labelled(panels: list[Panel]) -> Verdict:
 
 
 def _needs_legend(panel: Panel) -> bool:
-    """A line and the markers on it are one series. A lone point, or a stem under it, is none."""
-    drawn = [s for s in panel["series"] if len(s["x"] if s["kind"] != "line" else set(s["x"])) > 1]
+    """A line and the markers on it are one series."""
+    drawn = (series for series in panel["series"] if not _is_guide(series))
     return len({(series["x"].tobytes(), series["y"].tobytes()) for series in drawn}) > 1
+
+
+def _is_guide(series: Series) -> bool:
+    """Whether it is a lone point, an upright or level stroke, or the caps of error bars."""
+    if series["kind"] == "line":
+        return len(set(series["x"])) < 2 or (len(series["y"]) == 2 and len(set(series["y"])) == 1)
+    return len(series["x"]) < 2 or series["marker"] in ("_", "|")
 
 
 def self_check(answer: Answer) -> Verdict:
