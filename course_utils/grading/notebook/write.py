@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from course_utils.grading.notebook import safe_html
+from course_utils.grading.notebook.prose.renderer import Renderer
 from course_utils.grading.notebook.repair import MAX_PROSE, Step
 
 CELLS_OF_OUTPUT = 20  # a whole notebook keeps this many times one cell's limit
@@ -65,10 +66,7 @@ def _cell(step: Step, number: int) -> dict[str, Any]:
     if step.is_code:
         cell["execution_count"] = None
     elif step.work:
-        text = step.text[:MAX_PROSE]
-        if len(step.text) > MAX_PROSE:
-            text += "\n\n*(Cut here: see the submitted file.)*"
-        cell["source"] = safe_html.render(text, step.work.pictures)
+        cell["source"] = Renderer().work(step.text, step.work.pictures)
     return cell
 
 
