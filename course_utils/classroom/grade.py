@@ -75,7 +75,8 @@ def job_for(job: Job, work: Submission) -> Job:
     """The job with this student's files in it. Raises `Unreadable` if they are past a limit."""
     work.digest  # noqa: B018  (taken before the read, so that a file swapped meanwhile is stale)
     notebooks = work.read(job.limits.notebook_mb)
-    return replace(job, student=work.student, candidates=notebooks, files=work.read_others())
+    files, pictures = work.read_others(), work.read_pictures()
+    return replace(job, student=work.student, candidates=notebooks, files=files, pictures=pictures)
 
 
 def _grade_each(

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,12 +12,14 @@ from typing import Any
 
 from dateutil import parser, tz
 
+from course_utils.grading.notebook.prose.pictures import is_picture
 from course_utils.grading.notebook.read import Unreadable
 from course_utils.grading.protocol.limits import MB
 
 # nbgrader needs these to return feedback.
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
 MAX_NOTEBOOKS, MAX_OTHERS = 50, 200
+PICTURES_MB = 50
 
 
 def is_notebook(name: PurePath) -> bool:
@@ -30,6 +33,11 @@ def is_other(name: PurePath) -> bool:
     leftovers = any(part.startswith((".", "__MACOSX", "__pycache__")) for part in name.parts)
     ours = name.parts[0] in ("labkit", "feedback", *EXCHANGE_FILES)
     return not (leftovers or ours or is_notebook(name))
+
+
+def is_for_markers(name: PurePath) -> bool:
+    """Whether it is a picture or a scan, which every lab takes."""
+    return is_picture(name.name) and is_other(name)
 
 
 @dataclass(frozen=True)
@@ -56,12 +64,24 @@ class Submission:
 
     @cached_property
     def _others(self) -> dict[str, Path]:
-        """Modules and data, nearest and smallest first, so that a stray venv costs nothing."""
+        """Modules and data."""
         if not self.others_mb:
             return {}
         names = (name for name in self._files if is_other(PurePath(name)) and name not in self.ours)
+        return self._within(self.others_mb, names)
+
+    @cached_property
+    def _picture_names(self) -> list[str]:
+        return [name for name in self._files if is_for_markers(PurePath(name))]
+
+    @cached_property
+    def _pictures(self) -> dict[str, Path]:
+        return self._within(PICTURES_MB, self._picture_names)
+
+    def _within(self, limit_mb: int, names: Iterable[str]) -> dict[str, Path]:
+        """The files that fit, nearest and smallest first, so that a stray venv costs nothing."""
         sizes = {name: self._files[name].stat().st_size for name in names}
-        room, taken = self.others_mb * MB, {}
+        room, taken = limit_mb * MB, {}
         for name in sorted(sizes, key=lambda name: (name.count("/"), sizes[name]))[:MAX_OTHERS]:
             if sizes[name] <= room:
                 taken[name] = self._files[name]
@@ -71,12 +91,14 @@ class Submission:
     @cached_property
     def digest(self) -> str:
         """A digest of the names and contents of all that grading would read."""
-        digest = hashlib.sha256()
-        for name, path in (self._notebooks | self._others).items():
-            digest.update(name.encode())
-            with suppress(OSError), path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        return digest.hexdigest()
+        return f"{_digest(self._notebooks | self._others)}+{_digest(self._pictures)[:16]}"
+
+    def has_digest(self, stored: str) -> bool:
+        """Whether this is the work that a grade was made from.
+
+        A digest from before version 0.3.0 lacks the part for pictures, and so leaves them aside.
+        """
+        return stored in (self.digest, self.digest.partition("+")[0])
 
     def read(self, limit_mb: int) -> dict[str, bytes]:
         """The notebooks, by path. Raises `Unreadable` past a limit."""
@@ -89,6 +111,14 @@ class Submission:
     def read_others(self) -> dict[str, bytes]:
         """The other files that the lab takes, by path."""
         return _read(self._others)
+
+    def read_pictures(self) -> dict[str, bytes]:
+        """The pictures, by path. One that is past the limit, or cannot be opened, is empty."""
+        pictures = dict.fromkeys(self._picture_names[:MAX_OTHERS], b"")
+        for name, path in self._pictures.items():
+            with suppress(OSError):
+                pictures[name] = path.read_bytes()
+        return pictures
 
     def exchange_files(self) -> dict[str, bytes]:
         """Those of `EXCHANGE_FILES` that it has."""
@@ -117,6 +147,15 @@ class Submission:
             return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
         except OverflowError as error:
             raise ValueError(error) from None
+
+
+def _digest(paths: dict[str, Path]) -> str:
+    digest = hashlib.sha256()
+    for name, path in paths.items():
+        digest.update(name.encode())
+        with suppress(OSError), path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
 
 
 def _read(paths: dict[str, Path]) -> dict[str, bytes]:

@@ -95,6 +95,7 @@ class Job:
     student: str = ""
     candidates: dict[str, bytes] = field(default_factory=dict)  # the handed-in notebooks, by name
     files: dict[str, bytes] = field(default_factory=dict)  # what else they handed in
+    pictures: dict[str, bytes] = field(default_factory=dict)  # handed in, for a marker to see
 
 
 @dataclass(frozen=True)

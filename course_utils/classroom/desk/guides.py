@@ -14,6 +14,7 @@ def add_guides(nb: NotebookNode, lab: Lab, notebook: Notebook) -> None:
     to_mark = [
         cell.id for cell in notebook.cells if cell.points is not None and cell.role != "test"
     ]
+    preamble = safe_html.preamble(notebook)
     about = nb.metadata.get("course", {})
     cells = [_box("marking_notes.html", about=about, to_mark=to_mark)]
     for cell in nb.cells:
@@ -21,11 +22,14 @@ def add_guides(nb: NotebookNode, lab: Lab, notebook: Notebook) -> None:
         if ours and ours.is_skipped:
             continue
         if cell.cell_type == "markdown":  # formulas then need no script from the internet
-            cell.source = safe_html.render(cell.source, safe_html.pictures(cell, lab.files))
+            pictures = safe_html.pictures(cell, lab.files)
+            cell.source = safe_html.render(cell.source, pictures, preamble)
         cells.append(cell)
         if ours and ours.id in to_mark:
             text = f"```python\n{ours.source}\n```" if ours.is_code else ours.source
-            cells.append(_box("marking_guide.html", guide=safe_html.render(text, ours.pictures)))
+            pictures = safe_html.pictures({"source": text}, lab.files) | ours.pictures
+            guide = safe_html.render(text, pictures, preamble)
+            cells.append(_box("marking_guide.html", guide=guide))
     nb.cells = cells
 
 

@@ -109,7 +109,11 @@ def _judge_currency(
         return
     # nbgrader's `db … remove` deletes a student's boxes, and their extension with them.
     has_boxes = bool(grade.cause) or entry.boxes.keys() >= set(lab.places.values())
-    if grade.source != lab.digest or (handed_in and grade.work != work.digest) or not has_boxes:
+    if (
+        grade.source != lab.digest
+        or (handed_in and not work.has_digest(grade.work))
+        or not has_boxes
+    ):
         standing.status, standing.is_due = "needs_marking", handed_in
         first = "" if handed_in else "put their work back in submitted/, and "
         standing.attention.append(

@@ -67,7 +67,8 @@ def store(course: Course, lab: Lab, work: Submission, graded: Graded) -> None:
         people.enrol(db, student)
         old = ledger.read(db, lab.name, student, lock=True)[student]
         ledger.record(db, lab.name, student, old, old.typed())
-        renamed = _same_answers(old, grade) | version1.same_answers(course, lab, work, old, grade)
+        renamed = _same_answers(old, grade, work)
+        renamed |= version1.same_answers(course, lab, work, old, grade)
         for (place, before), after in renamed.items():
             hand_marks.rename_answer(db, lab.name, student, place, before, after)
         unverified = any(not before for _, before in renamed)
@@ -108,7 +109,7 @@ def show_lateness(course: Course, lab: Lab, standings: list[Standing]) -> None:
         deadlines.show(db, lab.name, lateness)
 
 
-def _same_answers(old: Entry, new: Grade) -> dict[tuple[Place, str], str]:
+def _same_answers(old: Entry, new: Grade, work: Submission) -> dict[tuple[Place, str], str]:
     """The marked answers that the new grade knows by another digest, though they are the same.
 
     That is all of them if the same files were graded, and any whose digest was never known.
@@ -116,7 +117,7 @@ def _same_answers(old: Entry, new: Grade) -> dict[tuple[Place, str], str]:
     found = {}
     for place, history in old.history.items():
         before, after = old.grade.answer(place), new.answer(place)
-        is_same = old.grade.work == new.work or not before
+        is_same = work.has_digest(old.grade.work) or not before
         if is_same and after not in ("", before) and any(m.answer == before for m in history):
             found[place, before] = after
     return found

@@ -113,9 +113,8 @@ def _record(
     grade = Grade(cause=data["cause"], unverified=data["unverified"])
     if lab:
         work = course.submission(lab, student)
-        if (
-            not work.folder.is_dir()
-            or Submission(student, work.folder).digest == data["submission"]
+        if not work.folder.is_dir() or Submission(student, work.folder).has_digest(
+            data["submission"]
         ):
             steps = [] if data["cause"] else _steps(course, lab, work)
             new = answers.digests(lab.notebooks[0], steps, work.read_others())

@@ -14,7 +14,7 @@ from course_utils.classroom.intake import canvas, moodle, plain
 from course_utils.classroom.intake.archive import Files, open_archive
 from course_utils.classroom.intake.filing import digest, file_work
 from course_utils.classroom.intake.receipt import Match, Reader, Receipt
-from course_utils.classroom.submission import EXCHANGE_FILES, is_notebook, is_other
+from course_utils.classroom.submission import EXCHANGE_FILES, is_for_markers, is_notebook, is_other
 from course_utils.errors import CourseError
 from course_utils.grading.notebook.choose import likeliest
 from course_utils.grading.notebook.lab import Lab
@@ -55,7 +55,8 @@ def collect(course: Course, source: Lab, archive: Path, force: bool = False) -> 
         for student, own in sorted(by_student.items()):
             try:
                 work = _work(course, source, files, own, outcome.skipped)
-                receipts = [m.receipt for path, m in own.items() if path not in outcome.skipped]
+                used = (path for path in own if path not in outcome.skipped)
+                receipts = [own[path].receipt for path in used if not is_for_markers(Path(path))]
                 receipt = max(receipts or [m.receipt for m in own.values()], key=lambda r: r.serial)
                 own_digest = digest(work.items())
                 receipt = replace(
@@ -108,7 +109,8 @@ def _work(
     """One student's notebooks, zipped or not, and what else the lab takes, by their new names."""
 
     def is_wanted(name: str) -> bool:
-        return is_notebook(Path(name)) or (lab.takes_files and is_other(Path(name)))
+        path = Path(name)
+        return is_notebook(path) or is_for_markers(path) or (lab.takes_files and is_other(path))
 
     found, stamps = [], {}
     for path, match in own.items():
@@ -126,11 +128,14 @@ def _work(
             skipped[path] = "not a notebook"
     notebooks = [(name, content) for name, content in found if is_notebook(Path(name))]
     if not notebooks:
+        skipped |= {path: "no notebook came with it" for path in own if is_for_markers(Path(path))}
         return stamps
     home, others = PurePosixPath(notebooks[0][0]).parent, {}
     for name, content in found:
         if PurePosixPath(name).is_relative_to(home):
             others[PurePosixPath(name).relative_to(home)] = content
+        elif is_for_markers(PurePosixPath(name)):
+            others.setdefault(PurePosixPath(name), content)
     beside = {str(name): data for name, data in others.items() if name.parts and is_other(name)}
     return stamps | beside | _named(lab, notebooks)
 

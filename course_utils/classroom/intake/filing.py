@@ -68,7 +68,7 @@ def file_work(
 def _not_replaced(
     course: Course, lab: Lab, student: str, work: dict[str, bytes]
 ) -> dict[str, bytes]:
-    """The earlier notebooks and modules that a student has not sent again with a correction.
+    """The earlier notebooks and other files that a student has not sent again with a correction.
 
     None, if one of the new notebooks is not recognised: it may be meant to replace any of them.
     """
@@ -78,8 +78,9 @@ def _not_replaced(
         return {}
     paths = (earlier.folder / name for name in sorted(expected - set(work)))
     notebooks = {p.name: p.read_bytes() for p in paths if p.is_file() and not p.is_symlink()}
-    others = {name: data for name, data in earlier.read_others().items() if name not in work}
-    return notebooks | others
+    pictures = {name: data for name, data in earlier.read_pictures().items() if data}
+    others = pictures | earlier.read_others()
+    return notebooks | {name: data for name, data in others.items() if name not in work}
 
 
 def _contents(folder: Path, like: dict[str, bytes]) -> Iterator[tuple[str, bytes]]:

@@ -122,7 +122,8 @@ def _cell(
     if not graded.is_code:
         if ours and not own and not ours.is_code:  # it may have been reworded since
             cell, text = ours.released, ours.text
-        return shown | {"prose": safe_html.render(text, safe_html.pictures(cell, lab.files))}
+        pictures, preamble = safe_html.pictures(cell, lab.files), safe_html.preamble(notebook)
+        return shown | {"prose": safe_html.render(text, pictures, preamble)}
     if graded.role == "test":
         if ours in notebook.judged_tests or not text.strip():
             return shown

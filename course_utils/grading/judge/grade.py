@@ -7,7 +7,7 @@ from dataclasses import replace
 from course_utils.grading.job import Graded, GradedNotebook, Job, Mark, Vetting
 from course_utils.grading.judge.process import forkserver
 from course_utils.grading.judge.run import Result, run
-from course_utils.grading.notebook import answers
+from course_utils.grading.notebook import answers, picture_files, strays
 from course_utils.grading.notebook.choose import choose
 from course_utils.grading.notebook.lab import Cell, Notebook
 from course_utils.grading.notebook.read import Unreadable
@@ -26,6 +26,7 @@ def grade(job: Job) -> Graded:
         chosen = choose(job.lab, job.candidates)
     except Unreadable as error:
         return Graded(cause=str(error))
+    picture_files.attach(job.lab, chosen, job.pictures)
     results = dict(run_lab(job, {name: work.steps for name, (_, work) in chosen.items()}))
     graded = Graded()
     for notebook in job.lab.notebooks:
@@ -66,7 +67,7 @@ def run_lab(job: Job, work: dict[str, list[Step]]) -> Iterator[tuple[Notebook, R
 def _marks(job: Job, notebook: Notebook, steps: list[Step], result: Result) -> dict[str, Mark]:
     """An unanswered written question scores 0, unless there is prose that may be its answer."""
     vetting = job.vetting.get(notebook.name, Vetting())
-    stray = any(map(answers.may_be_prose, steps))
+    stray = any(map(strays.may_be_prose, steps))
     marks = {}
     for step in steps:
         if not step.cell or step.cell.points is None:

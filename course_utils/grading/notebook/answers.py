@@ -1,15 +1,12 @@
 """Which answer a hand mark is about: a digest that changes just when the marked work does."""
 
 import hashlib
-from itertools import takewhile
 
 from course_utils.grading.notebook.helpers import code_behind
 from course_utils.grading.notebook.lab import Notebook
 from course_utils.grading.notebook.read import SubmittedCell
 from course_utils.grading.notebook.repair import Step
-from course_utils.grading.notebook.statements import prose_words
-
-SHORT, LONG = 5, 20  # words in comments that may be an answer: in a new cell, and among other code
+from course_utils.grading.notebook.strays import belonging_to, shows_photo
 
 
 def digests(notebook: Notebook, steps: list[Step], files: dict[str, bytes]) -> dict[str, str]:
@@ -30,18 +27,9 @@ def digest(parts: list) -> str:
 
 
 def as_read(work: SubmittedCell) -> tuple[list[str], dict[str, str]]:
-    """What a marker reads: the words of prose or the lines of code, and the pictures."""
+    """What a marker reads: the words of prose or the lines of code, and the attachments."""
     lines = [line.rstrip() for line in work.text.splitlines() if line.strip()]
     return lines if work.is_code else work.text.split(), work.pictures
-
-
-def may_be_prose(step: Step) -> bool:
-    """Whether a written answer may have strayed here, perhaps into a comment or a string."""
-    if not (step.work and step.is_code):
-        return step.role == "added"
-    if step.cell:
-        return prose_words(step.text) - prose_words(step.cell.text) >= LONG
-    return prose_words(step.text) >= SHORT
 
 
 def _marked(notebook: Notebook, steps: list[Step], step: Step, files: dict[str, bytes]) -> list:
@@ -52,13 +40,21 @@ def _marked(notebook: Notebook, steps: list[Step], step: Step, files: dict[str, 
     code = code_behind(steps, answers, cell, files) if cell.is_code else []
     if cell.role == "test" or cell.points is None:
         return code
+    others = [other.work for other in belonging_to(step, steps) if other.work]
     if step.work:
-        return [as_read(step.work), *code]
-    # A task, or a blank. A marker looks at what follows it, and at prose anywhere.
-    below = steps[steps.index(step) + 1 :]
-    if cell.role == "given":
-        near = set(takewhile(lambda s: not s.cell or s.cell.points is None, below))
+        marked = [as_read(step.work), *code, *map(as_read, others)]
     else:
-        near = set(filter(may_be_prose, takewhile(lambda s: not s.cell, below)))
-    far = {s for s in steps if may_be_prose(s) and (not s.is_code or prose_words(s.text) >= LONG)}
-    return [as_read(s.work) for s in steps if s.work and (s in near or s in far)]
+        marked = [as_read(work) for work in others]
+    if step.work and (not step.is_code or shows_photo(step.work)):
+        others.insert(0, step.work)
+    return marked + [data for work in others for data in _other_pictures(work)]
+
+
+def _other_pictures(work: SubmittedCell) -> list[str]:
+    """The pictures that `as_read` lacks: files, saved outputs, and attachments with a namesake."""
+    return [
+        data
+        for part in work.as_handed_in
+        for data in [*part.pictures.values(), *part.files.values(), *part.saved]
+        if data not in work.pictures.values()
+    ]

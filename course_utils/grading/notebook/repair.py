@@ -18,7 +18,7 @@ from course_utils.grading.notebook.statements import Statement, bound_names, sta
 
 ALIKE = 90  # percent: prose this close to ours is ours, from another release or another editor
 EDITED = 40  # percent: code this close to an absent cell, and in its place, is that cell
-MAX_PROSE = 200_000
+MAX_PROSE, MAX_LINES = 200_000, 5000
 
 
 class OtherLab(Unreadable):
@@ -207,7 +207,8 @@ class _Layout:
         found = [own, *found] if own else found
         pictures = {name: data for handed in found for name, data in handed.pictures.items()}
         text = "\n\n".join(handed.text for handed in found)
-        self._answer(slot, replace(found[0], text=text, pictures=pictures))
+        parts = tuple(part for handed in found for part in handed.as_handed_in)
+        self._answer(slot, replace(found[0], text=text, pictures=pictures, parts=parts))
 
     def _answer(self, slot: int, handed: SubmittedCell) -> None:
         """Put it in the slot, as a cell of that slot's type."""
@@ -215,7 +216,8 @@ class _Layout:
         if handed.is_code != cell.is_code:
             self.notes.append(f"{cell.id} was in a cell of the wrong type.")
             text = re.sub(r"(?m)^```\w*$", "", text) if cell.is_code else text
-            handed = replace(handed, text=text[:MAX_PROSE], is_code=cell.is_code)
+            parts = handed.as_handed_in
+            handed = replace(handed, text=text[:MAX_PROSE], is_code=cell.is_code, parts=parts)
         self.answers[slot] = handed
 
     def _is_written(self, handed: SubmittedCell, slot: int | None) -> bool:
@@ -285,7 +287,7 @@ def _typed_into(cell: Cell, handed: SubmittedCell) -> SubmittedCell | None:
         lines = cell.source.splitlines()
         own = [
             line
-            for line in handed.text[:MAX_PROSE].splitlines()
+            for line in handed.text.splitlines()[:MAX_LINES]
             if not process.extractOne(line, lines, scorer=fuzz.ratio, score_cutoff=ALIKE)
         ]
     text = "\n".join(own).strip()

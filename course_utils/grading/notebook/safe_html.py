@@ -4,12 +4,12 @@ What cannot be typeset or shown appears as its source, or by name. The HTML is o
 with a tag, so a Markdown parser passes it through. `pages/written.css` has its styles.
 """
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
+from course_utils.grading.notebook.lab import Notebook
 from course_utils.grading.notebook.prose import tags
-from course_utils.grading.notebook.prose.macros import DEFINING
+from course_utils.grading.notebook.prose.macros import preamble_of
 from course_utils.grading.notebook.prose.pictures import address, is_picture, named_in
 from course_utils.grading.notebook.prose.renderer import Renderer
 from course_utils.grading.notebook.read import attachments
@@ -42,9 +42,10 @@ def pictures(cell: dict[str, Any], files: dict[str, bytes]) -> dict[str, str]:
     return {name: address(files[name]) for name in named} | attachments(cell)
 
 
-def preamble(texts: Iterable[str]) -> str:
-    """Those of a notebook's Markdown cells that define macros, as one text."""
-    return "\n\n".join(filter(DEFINING.search, texts))
+@lru_cache(maxsize=16)
+def preamble(notebook: Notebook) -> str:
+    """The release's Markdown cells that define macros, as one text."""
+    return preamble_of(cell.text for cell in notebook.cells if not cell.is_code)
 
 
 @lru_cache(maxsize=256)  # a lab's own prose is the same for the whole class

@@ -5,9 +5,9 @@ import json
 import re
 from typing import Any
 
-from course_utils.grading.notebook import safe_html
 from course_utils.grading.notebook.prose.renderer import Renderer
-from course_utils.grading.notebook.repair import MAX_PROSE, Step
+from course_utils.grading.notebook.repair import Step
+from course_utils.grading.notebook.written import Written
 
 CELLS_OF_OUTPUT = 20  # a whole notebook keeps this many times one cell's limit
 MAX_OUTPUTS = 500  # of one cell
@@ -28,16 +28,21 @@ def graded_copy(
     """
     room = CELLS_OF_OUTPUT * 1024 * output_kb
     cut = _stream("stderr", f"Output cut at the limit of {output_kb} kB.")
-    cells = []
+    cells, written = [], Written(steps)
     for number, step in enumerate(steps):
         cell = _cell(step, number)
-        if step.is_code:
+        if not step.is_code:
+            cell["source"] = written.source(step)
+        else:
             sent = outputs.get(step)
             items = sent[:MAX_OUTPUTS] if isinstance(sent, list) else []
-            cell["outputs"] = [output for item in items if (output := _output(item, cut))]
-            room -= len(json.dumps(cell["outputs"]))
-            if room < 0 and cell["outputs"]:
-                cell["outputs"] = [cut]
+            shown = [output for item in items if (output := _output(item, cut, written.renderer))]
+            room -= len(json.dumps(shown))
+            cell["outputs"] = [cut] if room < 0 and shown else shown
+            has_drawn = any("image/png" in output.get("data", ()) for output in cell["outputs"])
+            saved = written.pictures(step.work) if step.work and not has_drawn else ""
+            for markup in filter(None, [saved, written.offers(step)]):
+                cell["outputs"].append(_display("text/html", markup))
             if step in remarks:
                 stream = "stdout" if step.role == "test" else "stderr"
                 cell["outputs"].append(_stream(stream, remarks[step]))
@@ -65,12 +70,10 @@ def _cell(step: Step, number: int) -> dict[str, Any]:
     cell = (step.cell.released if step.cell else added) | {"source": step.text}
     if step.is_code:
         cell["execution_count"] = None
-    elif step.work:
-        cell["source"] = Renderer().work(step.text, step.work.pictures)
     return cell
 
 
-def _output(item: Any, cut: dict[str, Any]) -> dict[str, Any] | None:
+def _output(item: Any, cut: dict[str, Any], renderer: Renderer) -> dict[str, Any] | None:
     match item if isinstance(item, list) and item and isinstance(item[0], str) else None:
         case ["stdout" | "stderr" as name, str(text)]:
             return _stream(name, text)
@@ -83,9 +86,9 @@ def _output(item: Any, cut: dict[str, Any]) -> dict[str, Any] | None:
         case ["text/plain", str(text)]:
             return _display("text/plain", plain(text))
         case ["text/html", str(text)]:
-            return _display("text/html", safe_html.sanitize(plain(text[:MAX_PROSE])))
+            return _display("text/html", renderer.output(plain(text)))
         case ["text/markdown" | "text/latex", str(text)]:
-            return _display("text/html", safe_html.render(plain(text[:MAX_PROSE])))
+            return _display("text/html", renderer.work(plain(text), {}))
     return None
 
 

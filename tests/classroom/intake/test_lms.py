@@ -57,7 +57,7 @@ def test_a_class_goes_from_a_canvas_zip_to_an_import_file(room):
         zipped(
             {
                 "roerick_LATE_1002_5002_toy-1.ipynb": room.solved(),
-                "roerick_LATE_1002_5003_notes.pdf": b"%PDF",
+                "roerick_LATE_1002_5003_notes.docx": b"PK",
                 "o_néil_3_1003_5004_lab_1_2.ipynb": room.solved(),
                 "zipper_1004_5005_work.zip": zipped({"toy/toy.ipynb": room.solved()}),
                 "typist_1005_text.html": b"<p>Sorry</p>",
@@ -65,7 +65,7 @@ def test_a_class_goes_from_a_canvas_zip_to_an_import_file(room):
         )
     )
     said = run(room.root, "course", "collect", "toy", "canvas.zip").stdout
-    assert "Canvas" in said and "notes.pdf: not a notebook" in said
+    assert "Canvas" in said and "notes.docx: not a notebook" in said
     room.grade()
     room.mark("1002", 1.5)
     room.mark("1003", 3)

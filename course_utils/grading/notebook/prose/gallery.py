@@ -49,4 +49,5 @@ class Gallery:
     def rest(self) -> str:
         """The cell's pictures that have not been placed."""
         names = [name for name in self._pictures if name not in self._placed]
+        names = names[: max(0, self._count) + 1]  # the last says that the limit is reached
         return "".join(f"<p>{self.place({'src': name, 'alt': name})}</p>" for name in names)

@@ -1,6 +1,7 @@
 """TeX's macros: those that a notebook defines, and those that MathJax has and math-core lacks."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 MAX_FORMULA = 5000  # characters, with its macros expanded
@@ -110,6 +111,11 @@ MATHJAX = {
     r"\LaTeX": Macro(r"\text{LaTeX}"),
     r"\TeX": Macro(r"\text{TeX}"),
 }
+
+
+def preamble_of(texts: Iterable[str]) -> str:
+    """Those of a notebook's Markdown cells that may define a macro, as one text."""
+    return "\n\n".join(filter(DEFINING.search, texts))
 
 
 class Macros:

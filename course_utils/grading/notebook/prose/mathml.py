@@ -2,12 +2,14 @@
 
 import re
 from functools import cache
+from itertools import accumulate
 
 from math_core import LatexError, LatexToMathML
 from PIL import ImageColor
 
 from course_utils.grading.notebook.prose.macros import BadTeX, Tokens, join
 
+MAX_DEPTH = 30  # of braces
 # JupyterLab numbers no equation unless it has a \tag.
 ENVIRONMENTS = {
     "align": "align*",
@@ -37,6 +39,9 @@ def typeset(tex: str, is_display: bool) -> str:
 
     A command that is not known stands in it by name, as it does in JupyterLab.
     """
+    depths = accumulate(1 if brace == "{" else -1 for brace in re.findall(r"(?<!\\)[{}]", tex))
+    if max(depths, default=0) > MAX_DEPTH:
+        raise BadTeX
     tex = LAST_BREAK.sub("", ROW_GAP.sub(r"\\\\", PLACEMENT.sub("", tex)))
     try:
         strict = _translate(tex, is_display)

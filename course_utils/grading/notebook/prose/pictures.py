@@ -5,7 +5,8 @@ import posixpath
 import re
 import unicodedata
 from base64 import b64decode, b64encode
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from urllib.parse import unquote
 
 # What counts as a picture when it is handed in. Those that a browser cannot show are named.
@@ -13,6 +14,7 @@ SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jfif", ".gif", ".webp", ".svg", ".bmp", ".avif"),
     *(".heic", ".heif", ".tif", ".tiff", ".pdf"),
 )
+MAX_NAMES, MAX_MENTIONS = 400, 50  # that are searched for in one cell, and of one name
 SIGNATURES = {
     "png": rb"\x89PNG",
     "jpeg": rb"\xff\xd8\xff",
@@ -74,7 +76,7 @@ def look_up(source: str, names: Collection[str]) -> str | None:
         return path
     for spelling in path, re.split("[?#]", path)[0]:
         parts = posixpath.normpath(_folded(spelling)).split("/")[::-1]
-        fits = {name: _fit(parts, _folded(name).split("/")[::-1]) for name in names}
+        fits = {n: _fit(parts, _folded(n).split("/")[::-1]) for n in islice(names, MAX_NAMES)}
         if any(shared for shared, _ in fits.values()):
             return max(fits, key=fits.__getitem__)
     return None
@@ -83,16 +85,26 @@ def look_up(source: str, names: Collection[str]) -> str | None:
 def named_in(text: str, names: Iterable[str]) -> list[str]:
     """Those of the files that the text mentions, whether as a picture, as a link or in words."""
     folded, namesakes = _folded(text), dict[str, list[str]]()
-    for name in names:
+    for name in islice(names, MAX_NAMES):
         namesakes.setdefault(_folded(name).rpartition("/")[2], []).append(name)
-    found: dict[str | None, None] = {}
-    for file, paths in namesakes.items():
-        ends = [m.end() for m in re.finditer(rf"(?<![\w.-]){re.escape(file)}(?!\w)", folded)]
-        for end in ends[:100]:
-            path = re.split(r"[(\"'<\n]", folded[max(0, end - 300) : end - len(file)])[-1] + file
-            if not re.search(r"https?://\S*$", path):
-                found[look_up(path if path[: -len(file)].endswith("/") else file, paths)] = None
-    return [name for name in found if name]
+    found = (
+        look_up(path, paths)
+        for file, paths in namesakes.items()
+        if file in folded
+        for path in dict.fromkeys(islice(_mentions(file, folded), MAX_MENTIONS))
+    )
+    return [name for name in dict.fromkeys(found) if name]
+
+
+def _mentions(file: str, text: str) -> Iterator[str]:
+    """The file's name wherever it stands in the text, with its path. A web address is not it."""
+    name = re.escape(file)
+    for found in re.finditer(rf"{name}(?<![\w.-]{name})(?!\w)", text):
+        before = re.split(r"[(\"'<\n]", text[max(0, found.start() - 300) : found.start()])[-1]
+        if not before.endswith("/"):
+            yield file
+        elif not REMOTE.match(before.split()[-1]):
+            yield before + file
 
 
 def _fit(wanted: list[str], parts: list[str]) -> tuple[int, int]:

@@ -23,7 +23,7 @@ STYLES = set(
     "margin-left border-top border-bottom border-left border-right".split()
 )
 CLASSES = {
-    "div": {"written", "tex2jax_ignore", "elsewhere"},
+    "div": {"written", "tex2jax_ignore"},
     "details": {"elsewhere"},
     "p": {"notice"},
     "span": {"notice"},
@@ -91,12 +91,17 @@ def only_known(markup: str) -> str:
 
 def notice(words: str) -> str:
     """A line of ours among a student's."""
-    return f'<p class="notice">{html.escape(words)}</p>'
+    return f'<p class="notice">{html.escape(words, quote=False)}</p>'
 
 
 def wrap(*pieces: str) -> str:
-    """The pieces in the element that marks them as rendered, with nothing in one left open."""
-    return f"{WRAPPER}{''.join(map(clean, pieces))}</div>"
+    """The pieces made inert and enclosed. Nothing that one leaves open reaches the next."""
+    return enclose("".join(map(clean, pieces)))
+
+
+def enclose(markup: str) -> str:
+    """HTML that is inert already, in the element that marks it as rendered."""
+    return f"{WRAPPER}{markup}</div>"
 
 
 def clean(markup: str) -> str:
