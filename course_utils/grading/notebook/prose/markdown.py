@@ -36,6 +36,9 @@ def to_html(text: str, is_students: bool) -> tuple[str, list[str]]:
         raise TooLarge
     if is_students:
         _demote_comments(tokens)
+    for token in tokens:
+        if token.type == "fence" and not token.content:
+            token.info = ""  # it names no language, so its words count as hidden
     markup = parser.renderer.render(tokens, parser.options, environment)
     shown = _words(markup)
     for label, reference in environment.get("references", {}).items():

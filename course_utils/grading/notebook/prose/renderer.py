@@ -43,7 +43,7 @@ class Renderer:
         if len(markup) > self._to_show:
             return tags.wrap(self._as_typed(markup))
         self._to_show -= len(markup)
-        return tags.wrap(self._fill(tags.only_known(tags.without_unseen(markup)), {}))
+        return tags.wrap(self._fill(tags.only_known(tags.without_unseen(markup)), {}, tags.TAGS))
 
     def _begin(self, text: str, pictures: dict[str, str]) -> str:
         text, inline = take_out(text)
@@ -61,7 +61,8 @@ class Renderer:
                 elif hidden:
                     markup += tags.notice("Markdown hides part of this:") + _pre("\n".join(hidden))
                 self._to_typeset -= markup.count("<td")  # a row of one cell may fill to hundreds
-                return self._fill(markup, found)
+                # The sanitiser drops the words in MathML that is malformed.
+                return self._fill(markup, found, tags.HTML if is_students else tags.TAGS)
             self._to_typeset = 0
         return tags.notice("This is past the limit on typesetting.") + self._as_typed(text)
 
@@ -71,9 +72,9 @@ class Renderer:
         cut = tags.notice("Cut here: see the submitted file.") if shown != text else ""
         return _pre(shown) + cut if shown.strip() else cut
 
-    def _fill(self, markup: str, found: dict[str, Formula]) -> str:
+    def _fill(self, markup: str, found: dict[str, Formula], known: set[str]) -> str:
         """Put in the formulas and the pictures, and make text of what only looks like a tag."""
-        nesting = tags.Nesting()
+        nesting = tags.Nesting(known)
 
         def unmasked(text: str) -> str:
             return MASK.sub(

@@ -30,7 +30,8 @@ CLASSES = {
     "pre": {"typed"},
     "code": {"tex"},
 }
-TAGS = (nh3.ALLOWED_TAGS | MATHML | {"font", "tfoot", "big"}) - {"area", "map"}
+HTML = (nh3.ALLOWED_TAGS | {"font", "tfoot", "big"}) - {"area", "map", "rp"}
+TAGS = HTML | MATHML
 ATTRIBUTES = (
     nh3.ALLOWED_ATTRIBUTES
     | {name: MATH_ATTRIBUTES | {"style"} for name in MATHML}
@@ -60,13 +61,15 @@ def attributes(text: str) -> dict[str, str]:
 class Nesting:
     """The elements that are open at some point of a page."""
 
-    def __init__(self) -> None:
-        self._open = Counter[str]()
+    def __init__(self, known: set[str]) -> None:
+        self._known, self._open = known, Counter[str]()
 
     def admits(self, tag: re.Match[str]) -> bool:
-        """Note a tag, unless it is unknown or too deep. Then it is to be shown as text."""
+        """Note a tag, unless it is unknown or out of place. Then it is to be shown as text."""
         name = tag["name"].lower()
-        if name not in TAGS or (self._open[name] >= MAX_DEPTH and not tag["closes"]):
+        is_astray = name in MATHML and name != "math" and not self._open["math"]
+        is_too_deep = self._open[name] >= MAX_DEPTH and not tag["closes"]
+        if name not in self._known or is_astray or is_too_deep:
             return False
         if name not in NEVER_NESTED and not (name in MATHML and tag[0].endswith("/>")):
             self._open[name] = max(0, self._open[name] + (-1 if tag["closes"] else 1))

@@ -65,6 +65,7 @@ def test_formulas_are_found_where_they_are(typed, drawn):
         "<My answer: it is robust>",
         "if a<b and b>c then x <y",
         "<!-- my answer -->",
+        "The time <ms> of <math> and that",
         "<script>alert(1)</script> <style>p {}</style> <textarea>rest",
         "It costs $5 and then $10, or $5-$10.",
         r"$\frac{a$ and $\begin{tikzcd} a \end{tikzcd}$",
