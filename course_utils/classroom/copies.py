@@ -10,10 +10,11 @@ from typing import Any
 from course_utils.classroom.course import Course
 from course_utils.classroom.submission import Submission
 from course_utils.grading.job import Graded, GradedNotebook
-from course_utils.grading.notebook import answers
+from course_utils.grading.notebook import answers, picture_files
+from course_utils.grading.notebook.choose import choose
 from course_utils.grading.notebook.lab import Lab, Notebook
 from course_utils.grading.notebook.read import Unreadable, read_cells
-from course_utils.grading.notebook.repair import repair
+from course_utils.grading.notebook.repair import Repaired, repair
 
 
 def write(course: Course, lab: Lab, work: Submission, graded: Graded, stamp: str) -> None:
@@ -41,20 +42,31 @@ def cells(course: Course, lab: Lab, student: str, notebook: Notebook) -> list[di
 
 def read_stock(course: Course, lab: Lab, student: str) -> dict[str, GradedNotebook]:
     """The answers in the copies that stock nbgrader has left, by notebook."""
-    found = {}
-    copy = replace(
-        course.submission(lab, student), folder=course.folder("autograded", lab.name, student)
-    )
+    work, marked = course.submission(lab, student), {}
+    copy = replace(work, folder=course.folder("autograded", lab.name, student))
+    handed, seen = {}, copy.read_pictures()
+    with suppress(Unreadable):
+        handed = choose(lab, work.read(course.settings.notebook_mb))
+        picture_files.attach(lab, handed, {n: seen[n] for n in work.read_pictures() if n in seen})
     for notebook in lab.notebooks:
         with suppress(OSError, Unreadable):
             files = copy.read_others()
             content = _file(course, lab, student, notebook).read_bytes()
-            steps = repair(notebook, read_cells(content), lab.name).steps
-            if "course" not in json.loads(content).get("metadata", {}):  # ours have prose as HTML
-                found[notebook.name] = GradedNotebook(
-                    answers=answers.digests(notebook, steps, files)
-                )
-    return found
+            repaired = repair(notebook, read_cells(content), lab.name)
+            if "course" in json.loads(content).get("metadata", {}):  # ours have prose as HTML
+                continue
+            # A copy lacks the student's saved output, so the same work is read as it was handed in.
+            _, same = handed.get(notebook.name, ("", repaired))
+            if _as_read(same) == _as_read(repaired):
+                repaired = same
+            digests = answers.digests(notebook, repaired.steps, files)
+            marked[notebook.name] = GradedNotebook(answers=digests)
+    return marked
+
+
+def _as_read(repaired: Repaired) -> list:
+    cells = (step.work for step in repaired.steps if step.work)
+    return [answers.as_read(cell) for cell in cells if not cell.is_made_up]
 
 
 def _file(course: Course, lab: Lab, student: str, notebook: Notebook) -> Path:

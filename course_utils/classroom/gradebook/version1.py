@@ -21,7 +21,7 @@ from course_utils.classroom.submission import Submission
 from course_utils.errors import CourseError
 from course_utils.files import read_versioned
 from course_utils.grading.job import GradedNotebook, Mark
-from course_utils.grading.notebook import answers
+from course_utils.grading.notebook import answers, picture_files
 from course_utils.grading.notebook.choose import choose
 from course_utils.grading.notebook.lab import Lab, Place
 from course_utils.grading.notebook.read import Unreadable
@@ -89,7 +89,7 @@ def same_answers(
     notebook, found = lab.notebooks[0], {}
     steps = _steps(course, lab, work)
     written = {step.cell: step.work for step in steps if step.cell and step.work}
-    added = [step.work for step in steps if step.work and not step.cell]
+    added = [step.work for step in steps if step.work and not (step.cell or step.work.is_made_up)]
     for cell in notebook.cells if steps else ():
         covered = notebook.answers_of(cell) if cell.role == "test" else [cell]
         own = [written[answer] for answer in covered if answer in written] or added
@@ -142,6 +142,7 @@ def _steps(course: Course, lab: Lab, work: Submission) -> list[Step]:
     """The work on the lab's one notebook; none if it cannot be read."""
     with suppress(Unreadable, KeyError):
         chosen = choose(lab, work.read(course.settings.notebook_mb))
+        picture_files.attach(lab, chosen, work.read_pictures())
         return chosen[lab.notebooks[0].name][1].steps
     return []
 

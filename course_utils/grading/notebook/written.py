@@ -2,6 +2,7 @@
 
 import html
 import re
+import textwrap
 from functools import cached_property
 
 from course_utils.grading.notebook import strays
@@ -74,7 +75,10 @@ class Written:
         self._room -= len(body) + 1000
         if self._room < 0:
             return tags.notice("There is more elsewhere in the notebook than can be repeated here.")
-        summary = tags.clean(html.escape(self._whence(step)))
+        summary = self._whence(step)
+        if not (is_open or (step.work and step.work.is_made_up)):
+            summary += f": {textwrap.shorten(step.text[:200], 60, placeholder='…')}"
+        summary = tags.clean(html.escape(summary))
         state = ' open=""' if is_open else ""
         return f'<details class="elsewhere"{state}><summary>{summary}</summary>{body}</details>'
 

@@ -11,7 +11,7 @@ import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
 
-from course_utils.classroom import commands
+from course_utils.classroom import commands, copies
 from course_utils.classroom.gradebook import grades
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.intake.collect import collect
@@ -215,6 +215,20 @@ def test_an_earlier_grade_stays_current_and_marked_until_a_picture_changes(room)
     assert standing() == ("needs_marking", None)
     assert (room.grade().graded, standing()) == (1, ("needs_marking", AUTOMATIC))
     assert "changed since it was marked" in room.results()["kim"].attention[0]
+
+
+@pytest.mark.parametrize("marked", [RED, BLUE], ids=["same", "changed"])
+def test_stock_nbgrader_s_mark_is_on_the_picture_that_it_copied(room, marked):
+    work = room.solved(written_why="![](proof.png)")
+    room.hand_in("kim", insert(work, "written_why", saved(PHOTO, "plt.plot(data)")))
+    room.hand_in("kim", RED, "proof.png")
+    room.grade()
+    work["cells"][-2]["outputs"] = []
+    for name, content in ("toy.ipynb", json.dumps(work).encode()), ("proof.png", marked):
+        (room.root / "autograded/kim/toy" / name).write_bytes(content)
+    stock = copies.read_stock(room.course, room.lab, "kim")["toy"].answers["written_why"]
+    ours = room.results()["kim"].grade.notebooks["toy"].answers["written_why"]
+    assert (stock == ours) == (marked == RED)
 
 
 def test_a_copy_from_an_earlier_version_is_shown_as_it_was():

@@ -9,7 +9,6 @@ BOUNDARY = re.compile(r"\n[ \t>]*(?:(?=\n)|```[^`\n]*+(?!`)|~~~)|</\w+>")
 TICKS = re.compile(r"(?<![\\`])`+")
 DELIMITER = re.compile(r"\\(?:begin|end) ?\{[A-Za-z]+\*?\}|\\\\?[()\[\]]|\\.|[${}]")
 CLOSERS = {"$": "$", "$$": "$$", r"\(": r"\)", r"\[": r"\]", r"\\(": r"\\)", r"\\[": r"\\]"}
-PRICE = re.compile(r"\d[\d.,]*+[^\\^_=]* [A-Za-z]{2}")  # as in "$5 a day, so $x$"
 
 
 @dataclass(frozen=True)
@@ -87,9 +86,20 @@ def _is_maths(opener: str, text: str, start: int, end: int) -> bool:
     head = text[start : min(end, start + 200)]
     if not head.strip():
         return False
-    if opener == "$" and head[0].isdigit():
-        is_before_price = text[end + 1 : end + 2].isdigit() and not re.search(r"[\\^_]", head)
-        return not (is_before_price or (text[end - 1].isspace() and PRICE.match(head)))
+    if opener == "$":
+        return not _is_money(
+            text[start - 2 : start - 1], head, text[end - 1], text[end + 1 : end + 2]
+        )
     if opener in (r"\(", r"\["):
         return bool(re.search(r"^\s|[\\^_=<>+]|^[A-Za-z]$", head))
     return True
+
+
+def _is_money(before: str, inside: str, last: str, after: str) -> bool:
+    """Whether the first of two dollars is a price's, going by the characters around each."""
+    if re.search(r"[\\^_]", inside):
+        return False
+    has_words = bool(re.match(r"[^=]*\s[A-Za-z]{2}", inside))
+    if inside[0].isdigit():  # "$5 to $10", or "$5 a day, so $x$"
+        return after.isdigit() or (has_words and (last in " \n(" or after == "$"))
+    return before.isdigit() and has_words  # "5$ and 10$"

@@ -15,8 +15,7 @@ MAX_BLOCKS, MAX_LINKS = 30_000, 1_000_000  # tables and references can multiply 
 LONG_HEADING = 15  # words
 WORD = re.compile(r"[^\W_]+")
 LIST_NUMBER = re.compile(r"(?<!\w)\d{1,9}[.)](?!\S)")
-# JupyterLab shows these pictures or their names, and CommonMark sees none.
-SPACED_PICTURE = re.compile(r"(!\[[^\[\]\n]*+\]\()((?:[^()<>\"'\n]|\([^()\n]*+\))++)\)")
+PICTURE = re.compile(r"(!\[[^\[\]\n]*+\]\()((?:[^()<>\"'\n]|\([^()\n]*+\))++)\)")
 
 
 class TooLarge(Exception):
@@ -29,7 +28,7 @@ def to_html(text: str, is_students: bool) -> tuple[str, list[str]]:
     Those are such as a table's surplus cells. Raises `TooLarge`.
     """
     parser, environment = _parser(), dict[str, Any]()
-    tokens = parser.parse(SPACED_PICTURE.sub(r"\1<\2>)", text), environment)
+    tokens = parser.parse(PICTURE.sub(_bracketed, text), environment)
     inline = (child for token in tokens for child in token.children or ())
     links = sum(len(str(value)) for child in inline for value in child.attrs.values())
     if len(tokens) > MAX_BLOCKS or links > MAX_LINKS:
@@ -46,6 +45,12 @@ def to_html(text: str, is_students: bool) -> tuple[str, list[str]]:
             shown |= _words(label)
     lines = text.splitlines()
     return markup, [line for line in lines if _words(LIST_NUMBER.sub("", line)) - shown]
+
+
+def _bracketed(picture: re.Match[str]) -> str:
+    """CommonMark sees a picture whose name has a space only if the name is in angle brackets."""
+    name = picture[2].strip()
+    return f"{picture[1]}<{name}>)" if " " in name else picture[0]
 
 
 def _words(text: str) -> set[str]:

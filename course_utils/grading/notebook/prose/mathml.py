@@ -48,6 +48,7 @@ def typeset(tex: str, is_display: bool) -> str:
         mathml = _converter().convert_with_local_state(strict, displaystyle=is_display)
     except (LatexError, RecursionError):
         raise BadTeX from None
+    mathml = re.sub("<mo>(?=[′″‴]</mo>)", '<mo class="prime">', mathml)
     return BIG_BASE.sub(r"\1<mrow>\2<mi></mi></mrow>", mathml)
 
 

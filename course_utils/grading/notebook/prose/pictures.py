@@ -115,7 +115,7 @@ def _fit(wanted: list[str], parts: list[str]) -> tuple[int, int]:
 def _folded(name: str) -> str:
     """As Windows and macOS compare names, and free of an address's escapes."""
     plain = unquote(html.unescape(name)).replace("\\_", "_").replace("\\", "/")
-    return unicodedata.normalize("NFC", plain).casefold()
+    return unicodedata.normalize("NFKC", plain).casefold()
 
 
 def _media_type(content: bytes) -> str:

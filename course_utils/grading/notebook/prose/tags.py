@@ -29,6 +29,7 @@ CLASSES = {
     "span": {"notice"},
     "pre": {"typed"},
     "code": {"tex"},
+    "mo": {"prime"},
 }
 HTML = (nh3.ALLOWED_TAGS | {"font", "tfoot", "big"}) - {"area", "map", "rp"}
 TAGS = HTML | MATHML

@@ -47,6 +47,8 @@ def test_a_formula_has_the_structure_that_jupyterlab_gives_it(typed, drawn):
         ("$$ a\n\nthen $b$", "b"),
         ("`$a` and $b$ and `c$`", "b"),
         ("It costs $5 a day, so $x$ grows", "x"),
+        ("It is $5 or $10. The loss is$$x$$", "x"),
+        ("It is 5$ or 10$, and $x$", "x"),
         ("$2 + x $ and $5% x$", "2+x  5%x"),
         ("$$a % why\n+ b$$", "a+b"),
         ("<b>$x<y$</b>", "x<y"),
