@@ -52,7 +52,7 @@ def belonging_to(step: Step, steps: list[Step]) -> list[Step]:
     place = steps.index(step)
     above, below = steps[:place][::-1], steps[place + 1 :]
     if step.role == "given":
-        found = {*takewhile(lambda s: not s.cell or s.cell.points is None, below), *anywhere(steps)}
+        found = {*under_task(step, steps), *anywhere(steps)}
     elif not step.work:
         found = {*filter(may_be_prose, _added(below)), *anywhere(steps)}
     elif step.is_code:
@@ -62,6 +62,12 @@ def belonging_to(step: Step, steps: list[Step]) -> list[Step]:
         if _points_elsewhere(step.work):
             found |= {*filter(may_be_prose, _added(below)), *anywhere(steps)}
     return [other for other in steps if other.work and other in found]
+
+
+def under_task(task: Step, steps: list[Step]) -> list[Step]:
+    """What stands between a task and the next question."""
+    below = steps[steps.index(task) + 1 :]
+    return list(takewhile(lambda step: not step.cell or step.cell.points is None, below))
 
 
 def _added(steps: Iterable[Step]) -> list[Step]:

@@ -3,7 +3,6 @@
 import html
 import re
 import textwrap
-from functools import cached_property
 
 from course_utils.grading.notebook import strays
 from course_utils.grading.notebook.prose import tags
@@ -24,9 +23,10 @@ class Written:
         self.renderer = Renderer(preamble_of(step.text for step in prose))
         self._steps, self._room = steps, MAX_OFFERED
         self._rendered: dict[Step, str] = {}
-        for step in prose:
-            if step.role == "answer":
-                self._html(step)
+        loose = strays.anywhere(steps)
+        self._notes = list(filter(_is_note, loose))
+        for step in [*(step for step in prose if step.role == "answer"), *loose]:
+            self._html(step)
 
     def source(self, step: Step) -> str:
         """The source of a Markdown cell of the graded copy. Only a given cell stays Markdown."""
@@ -42,14 +42,13 @@ class Written:
         """
         if not step.cell or step.cell.points is None or step.role == "test":
             return ""
-        if step.is_code and step.role == "given":  # its work is code, and stands under it
-            return ""
         own = strays.belonging_to(step, self._steps)
-        boxes = [self._offer(other, is_open=True) for other in own]
-        if not step.is_code:
-            boxes += [
-                self._offer(other, is_open=False) for other in self._notes if other not in own
-            ]
+        if step.role == "given":  # a task, whose work is already in view under it
+            in_view = strays.under_task(step, self._steps)
+            own, folded = [other for other in own if other not in in_view], []
+        else:
+            folded = [] if step.is_code else [note for note in self._notes if note not in own]
+        boxes = [self._offer(other, is_open=other in own) for other in own + folded]
         return tags.enclose("".join(boxes)) if any(boxes) else ""
 
     def pictures(self, work: SubmittedCell) -> str:
@@ -57,16 +56,6 @@ class Written:
         if not (work.saved or strays.shows_photo(work)):
             return ""
         return tags.enclose(tags.notice(SAVED) + self.renderer.work("", work.shown))
-
-    @cached_property
-    def _notes(self) -> list[Step]:
-        return [
-            step
-            for step in strays.anywhere(self._steps)
-            if step.work
-            and not step.cell
-            and (step.work.shown or "data:" in step.text or len(step.text.split()) >= strays.LONG)
-        ]
 
     def _offer(self, step: Step, is_open: bool) -> str:
         if self._room < 0:
@@ -109,3 +98,10 @@ class Written:
         if part.is_code and all(line.lstrip()[:1] in "#" for line in text.splitlines()):
             text = re.sub(r"(?m)^[ \t]*#+ ?", "", text)
         return self.renderer.work(text, part.shown, is_markdown=not (part.is_code or part.is_raw))
+
+
+def _is_note(step: Step) -> bool:
+    """Whether it is an added cell with enough in it to be part of an answer."""
+    if step.cell or not step.work:
+        return False
+    return bool(step.work.shown) or "data:" in step.text or len(step.text.split()) >= strays.LONG

@@ -17,6 +17,9 @@ from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.intake.collect import collect
 from course_utils.grading.notebook import answers, picture_files, safe_html
 from course_utils.grading.notebook.choose import choose
+from course_utils.grading.notebook.lab import Cell
+from course_utils.grading.notebook.read import SubmittedCell
+from course_utils.grading.notebook.repair import Step
 from course_utils.grading.notebook.write import graded_copy
 from tests.toy import AUTOMATIC, PROSE, cell, find, insert
 
@@ -152,6 +155,17 @@ def test_notes_elsewhere_are_folded_under_an_answer_and_no_part_of_it(read):
     assert [offer.has_attr("open") for offer in page("details")] == [False, False]
     assert "Thanks" not in page.get_text()
     assert digest == read(PROSE)[1]
+
+
+def test_a_task_is_offered_only_what_does_not_stand_under_it():
+    def given(name):
+        meta = {"nbgrader": {"grade_id": name, "task": True, "points": 1}}
+        return Step(Cell("", prose("Explain.") | {"id": name, "metadata": meta}))
+
+    near, far = (Step(None, SubmittedCell(text, is_code=False)) for text in ("Near.", "Far."))
+    copy = json.loads(graded_copy([given("a"), near, given("b"), far], {}, {}, {}, 500))
+    page = BeautifulSoup(safe_html.render(find(copy, "a")["source"]), "html.parser")
+    assert [paragraph.get_text() for paragraph in page("p")] == ["Explain.", "Far."]
 
 
 def test_a_macro_from_another_cell_holds(read):

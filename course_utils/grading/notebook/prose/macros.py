@@ -94,6 +94,7 @@ MATHJAX = {
     **_each("dotsc dotso", Macro(r"\ldots")),
     **_each("cr newline", Macro(r"\\")),
     **_each("fbox framebox", Macro(r"\boxed{\text{#1}}", 1)),
+    r"\colorbox": Macro(r"\boxed{\text{#2}}", 2),
     r"\bbox": Macro(r"\boxed{#2}", 2, []),
     r"\ref": Macro(r"\text{#1}", 1),
     r"\eqref": Macro(r"\text{(#1)}", 1),

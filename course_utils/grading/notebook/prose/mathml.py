@@ -27,7 +27,7 @@ TEXT = (r"\text", r"\textbf", r"\textit", r"\textrm", r"\texttt", r"\textsf", r"
 IN_TEXT = {"_": r"\_", "&": r"\&", "#": r"\#", "^": r"\textasciicircum{}", "\n": " "}
 SIZED = re.compile(r"\\(left|right|middle|[Bb]igg?[lrm]?)")
 ANGLES = {"<": r"\langle", ">": r"\rangle"}
-PLACEMENT = re.compile(r"(?<=\\begin\{aligned\})\[[tbc]\]")
+PLACEMENT = re.compile(r"(?<=\\begin\{aligned\})\[[tbc]\]|(?<=matrix\*\})\[[lcr]\]")
 ROW_GAP = re.compile(r"\\\\\*?\[ *-?[\d.]+ *[a-z]{2} *\]")
 LAST_BREAK = re.compile(r"\\\\\s*(?=\\end\b|$)")
 # Chromium enlarges the bracket of `\Big)^2` only if it has a row to itself.

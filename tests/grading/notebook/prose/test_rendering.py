@@ -40,6 +40,7 @@ def test_a_formula_has_the_structure_that_jupyterlab_gives_it(typed, drawn):
     ("typed", "drawn"),
     [
         (r"\( x^2 \) and \[ y_1 \]", "x^(2)  y_(1)"),
+        (r"$\begin{bmatrix*}[r] -1 & 2 \end{bmatrix*}$", "[table(−1&2)]"),
         ("$a$$b$", "a  b"),
         ("| a | b |\n|-|-|\n| $|x|$ | $y$ |", "|x|  y"),
         ("- one $a_1$\n- two\n  $$\n  b\n  - c\n  $$", "a_(1)  b−c"),
