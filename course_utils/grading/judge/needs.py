@@ -8,7 +8,7 @@ from itertools import compress
 
 from course_utils.grading.notebook.lab import Cell
 from course_utils.grading.notebook.repair import Step
-from course_utils.grading.notebook.statements import Statement, statements
+from course_utils.grading.notebook.statements import Statement, draws, statements
 
 
 @dataclass(frozen=True, order=True)
@@ -42,6 +42,23 @@ class Index:
             called = () if line.code.is_function else line.code.calls & effects.keys()
             for name in line.code.binds.union(line.code.alters, *(effects[f] for f in called)):
                 self.history[name].append(line)
+
+    def lines_of(self, steps: Iterable[Step]) -> list[Line]:
+        """These steps' lines, in order."""
+        return [line for step in steps for line in self.lines[step]]
+
+    def drawing_cells(self, own: list[Step]) -> list[Step]:
+        """The added cells that draw, or call what does, or add to a figure of these answers'."""
+        lines = self.lines_of(step for step in self.lines if step.work)
+        drawing = [line for line in lines if draws(line.code.text)]
+        painters = {name for line in drawing if line.code.is_function for name in line.code.binds}
+        figures = {name for line in drawing if line.step in own for name in line.code.binds}
+        return [
+            line.step
+            for line in lines
+            if not (line.step.cell or line.code.is_function)
+            and (line in drawing or line.code.reads & painters or line.code.changes & figures)
+        ]
 
 
 @dataclass
@@ -78,6 +95,20 @@ class Slice:
                     self._add([line], with_needs=True)
                 if line.code.is_function:
                     self.supply(line.code.reads, asker, line)
+
+    def may_differ_from(self, in_place: list[Line], restored: frozenset[str]) -> bool:
+        """Whether it has what those lines lack, or leaves out one that could be in the way."""
+        kept, has_other_plots = set(self.order), any(not step.cell for step in self.whole)
+        if has_other_plots or self.order != [line for line in in_place if line in kept]:
+            return True
+        for line in (line for line in in_place if line.step.work):
+            touched = line.code.binds | line.code.alters
+            is_scratch = not line.step.cell and not line.code.is_definition
+            if line in kept and line.code.binds & restored and not line.code.is_import:
+                return True
+            if line not in kept and (is_scratch or touched & {*self.reads, "*"}):
+                return True
+        return False
 
     def _add(self, lines: list[Line], with_needs: bool) -> None:
         if tuple(lines) not in self._begun and not set(lines) <= set(self.order):
@@ -140,6 +171,28 @@ class Slice:
         # A later exercise's variables are its own, and a skipped cell's are a last resort.
         near = [line for line in history if not _is_far(line, here)]
         return near if any(name in line.code.binds for line in near) else history
+
+
+def slice_for(
+    index: Index, test: Step, whole: list[Step], asked: set[str], lent: set[str], is_last: bool
+) -> Slice:
+    """The `whole` cells, the given cells above the test, and what they and its `asked` names need.
+
+    A given cell that nothing needs still runs, as it may write a file, but nothing is added for it.
+    """
+    steps = list(index.lines)
+    asker = Line((steps.index(test), -1), test, Statement("", None))
+
+    def gather(needed: list[Line], idle: list[Line]) -> Slice:
+        found = Slice(index, asker, set(whole), lent, is_last)
+        for line in sorted({*needed, *idle}):
+            found.add(line, with_needs=line in needed)
+        found.supply(asked, asker, asker)
+        return found
+
+    # Once to learn what is needed, and again to put that in the notebook's order.
+    given = index.lines_of(step for step in steps[: asker.place[0]] if step.is_given)
+    return gather(gather(index.lines_of(whole), []).order, given)
 
 
 def _is_far(line: Line, here: int) -> bool:

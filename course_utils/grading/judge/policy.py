@@ -9,7 +9,8 @@ from course_utils.grading.notebook.lab import Cell
 from course_utils.labkit.core.verdict import Outcome
 
 Tried = Sequence[tuple[Reading, Mark]]  # in place comes first
-DID_NOT_RUN = (Outcome.NOT_STARTED, Outcome.UNFINISHED, Outcome.NOT_PYTHON, Outcome.RAISED)
+NEVER_CALLED = (Outcome.NOT_STARTED, Outcome.UNFINISHED, Outcome.NOT_PYTHON)
+DID_NOT_RUN = (*NEVER_CALLED, Outcome.RAISED)
 UNEXPLAINED = ("", *(outcome for outcome in Outcome if outcome != Outcome.HIT_A_LIMIT))
 
 

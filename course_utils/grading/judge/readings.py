@@ -9,23 +9,16 @@ They are tried in order until one passes:
 The last two start afresh, keep given variables as given, and have stand-ins for earlier functions.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from course_utils.grading.judge.needs import Index, Line, Slice
+from course_utils.grading.judge.needs import Index, Slice, slice_for
 from course_utils.grading.notebook.lab import Cell, Notebook
 from course_utils.grading.notebook.repair import Step, model_steps
-from course_utils.grading.notebook.statements import (
-    Statement,
-    bound_names,
-    draws,
-    free_names,
-    statements,
-    words,
-)
+from course_utils.grading.notebook.statements import bound_names, free_names, statements, words
 
 Name = Literal["in place", "as it ends", "alone"]
 RUNAWAY = "def {0}(*_, **__):\n    raise TimeoutError('{0} hit a limit, so it is not run again')"
@@ -67,11 +60,10 @@ class Readings:
         After a test in `runaways`, those functions only raise, or each use would hit the limit too.
         """
         parts = []
-        for step in self.steps[: self.steps.index(self.step_of[test])] if test else self.steps:
+        for step in self._above(test) if test else self.steps:
             if step.cell and step.cell in runaways:
-                parts.append(
-                    Part(step, "\n".join(map(RUNAWAY.format, sorted(runaways[step.cell]))))
-                )
+                refusals = map(RUNAWAY.format, sorted(runaways[step.cell]))
+                parts.append(Part(step, "\n".join(refusals)))
             elif self._runs(step):
                 parts.append(self.part(step))
         return Reading("in place", tuple(parts))
@@ -97,13 +89,9 @@ class Readings:
             found = self._slice(name, test, replaced)
         stand_ins = frozenset(cell for cell in replaced if cell.lends & found.reads.keys())
         restored = self._restorable(test)
-        parts = []
-        for step, group in groupby(found.order, lambda line: line.step):
-            lines = list(group)
-            some = Part(step, "\n".join(line.code.text for line in lines))
-            parts.append(self.part(step) if lines == self._index.lines[step] else some)
-        is_new = bool(stand_ins) or self._differs_from_in_place(found, test, restored)
-        return Reading(name, tuple(parts), stand_ins, restored, is_new, is_last_resort)
+        in_place = self._index.lines_of(filter(self._runs, self._above(test)))
+        is_new = bool(stand_ins) or found.may_differ_from(in_place, restored)
+        return Reading(name, tuple(self._parts(found)), stand_ins, restored, is_new, is_last_resort)
 
     @cached_property
     def model(self) -> "Readings":
@@ -119,50 +107,31 @@ class Readings:
         return is_theirs or step.is_given or step.cell in self.texts
 
     def _slice(self, name: Name, test: Cell, replaced: frozenset[Cell]) -> Slice:
-        notebook, end = self.notebook, self.steps.index(self.step_of[test])
-        own, above = notebook.answers_of(test), self.steps[:end]
+        own, above = self.notebook.answers_of(test), self._above(test)
         cells = [self.step_of[cell] for cell in own]
-        is_judged = test in notebook.judged_tests
-        if name == "as it ends" and is_judged and not any(cell.asks_for for cell in own):
-            cells = [step for step in cells if step.work] + self._drawing_cells(cells)
+        if test in self.notebook.judged_tests:
+            is_plot = not any(cell.asks_for for cell in own)
+            if is_plot and name == "as it ends":
+                cells = [step for step in cells if step.work] + self._index.drawing_cells(cells)
+            if not any(cell.lends for cell in own):  # its check may read any given variable
+                cells += [step for step in above if step.is_given]
         # The answer's earlier tests may leave something behind for this one.
-        tests = (s for s in above if s.role == "test" and s.cell and s.cell in self.texts)
-        cells += [s for s in tests if s.cell and set(notebook.answers_of(s.cell)) & set(own)]
-        given = [step for step in above if step.is_given]
-        if is_judged and not any(cell.lends for cell in own):
-            cells += given  # the check of a table or a plot may read any given variable
-        asked = set(free_names(statements(test.source)))
-        asked |= {n for cell in own for n in cell.asks_for}
-        lent = {n for cell in replaced for n in cell.lends}
-        asker = Line((end, -1), self.step_of[test], Statement("", None))
-
-        def gather(lines: list[Line], idle: list[Line]) -> Slice:
-            found = Slice(self._index, asker, set(cells), lent, name == "as it ends")
-            for line in sorted({*lines, *idle}):
-                found.add(line, with_needs=line in lines)
-            found.supply(asked, asker, asker)
-            return found
-
-        # Once to learn what is needed, and again to put that in the notebook's order. The other
-        # given cells run too, in case they write a file, but nothing is fetched for their sake.
-        needed = gather(self._lines(cells), []).order
-        return gather(needed, self._lines(given))
-
-    def _lines(self, steps: Iterable[Step]) -> list[Line]:
-        return [line for step in steps for line in self._index.lines[step]]
-
-    def _drawing_cells(self, own: list[Step]) -> list[Step]:
-        """The added cells that draw, or call what does, or add to a figure of the answer's."""
-        lines = self._lines(step for step in self.steps if step.work)
-        drawing = [line for line in lines if draws(line.code.text)]
-        painters = {name for line in drawing if line.code.is_function for name in line.code.binds}
-        added = (line for line in lines if not line.step.cell and not line.code.is_function)
-        figures = {name for line in self._lines(own) if line in drawing for name in line.code.binds}
-        return [
-            line.step
-            for line in added
-            if line in drawing or line.code.reads & painters or line.code.changes & figures
+        tests = [
+            t for t in self.notebook.plain_tests if set(self.notebook.answers_of(t)) & set(own)
         ]
+        cells += [step for step in above if step.cell in tests and step.cell in self.texts]
+        asked = set(free_names(statements(test.source))).union(*(cell.asks_for for cell in own))
+        lent = {function for cell in replaced for function in cell.lends}
+        return slice_for(self._index, self.step_of[test], cells, asked, lent, name == "as it ends")
+
+    def _parts(self, found: Slice) -> Iterator[Part]:
+        for step, group in groupby(found.order, lambda line: line.step):
+            lines = list(group)
+            some = Part(step, "\n".join(line.code.text for line in lines))
+            yield self.part(step) if lines == self._index.lines[step] else some
+
+    def _above(self, test: Cell) -> list[Step]:
+        return self.steps[: self.steps.index(self.step_of[test])]
 
     def _used_by_model(self, test: Cell) -> set[Cell | None]:
         return {part.step.cell for part in self.model.apart("alone", test, frozenset()).parts}
@@ -174,20 +143,3 @@ class Readings:
         if test in notebook.plain_tests:
             kept += [bound_names(self.step_of[cell].text) for cell in notebook.answers_of(test)]
         return frozenset(notebook.given_variables.difference(*kept))
-
-    def _differs_from_in_place(self, found: Slice, test: Cell, restored: frozenset[str]) -> bool:
-        """Whether it has what the notebook lacks there, or leaves out what could be in the way."""
-        above = self.steps[: self.steps.index(self.step_of[test])]
-        ran = self._lines(filter(self._runs, above))
-        kept = set(found.order)
-        has_other_plots = any(step.cell is None for step in found.whole)
-        if has_other_plots or found.order != [line for line in ran if line in kept]:
-            return True
-        for line in (line for line in ran if line.step.work):
-            touched = line.code.binds | line.code.alters
-            is_scratch = not line.step.cell and not line.code.is_definition
-            if line in kept and line.code.binds & restored and not line.code.is_import:
-                return True
-            if line not in kept and (is_scratch or touched & {*found.reads, "*"}):
-                return True
-        return False

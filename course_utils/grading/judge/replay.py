@@ -40,9 +40,10 @@ class Replay:
         One that is in place goes on from the last. After a limit, a fresh process starts again
         without the statement that hit it.
         """
-        self._reading = reading
+        is_in_place = reading.name == self._reading.name == "in place"
         goes_on = self._done and list(reading.parts[: len(self._done)]) == self._done
-        if reading.name != "in place" or not goes_on:
+        self._reading = reading
+        if not (is_in_place and goes_on):
             self.session.stop()
         while self.seconds_left > 0:
             try:

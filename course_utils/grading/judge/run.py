@@ -82,15 +82,10 @@ class _Runs:
 
         replays = self._new_replays()
         for test in notebook.code("test"):
-            marks[test] = self._retry(
-                replays, whole if test in tests else visible, test, marks[test]
-            )
+            readings = whole if test in tests else visible
+            marks[test] = self._retry(replays, readings, test, marks[test])
             if self._may_be_unlucky(test):
-                reading = visible.model.apart("alone", test, frozenset())
-                model = self._attempt(replays["model"], visible.model, reading, test)
-                if model.fraction != 1:
-                    why = f"The model answer fails it too, on this student's inputs. {model.reason}"
-                    marks[test] = Mark.our_fault(why)
+                marks[test] = self._bad_luck(replays["model"], visible.model, test) or marks[test]
         result.repeats = self._repeat()
         result.self_checks, result.flaws = self.judge.published, self.judge.flaws
         return result
@@ -119,24 +114,26 @@ class _Runs:
         charged = frozenset(answer for t in lost for answer in self.notebook.answers_of(t))
         for reading in readings.retries(test, charged):
             if policy.is_worth_trying(reading, tried, own):
-                tried.append(
-                    (reading, self._attempt(replays[reading.name], readings, reading, test))
-                )
-                if tried[-1][1].fraction == 1:
+                mark = self._attempt(replays[reading.name], readings, reading, test)
+                tried.append((reading, mark))
+                if mark.fraction == 1:
                     break
         return policy.best(tried, any(readings.step_of[cell].new_code for cell in own))
 
     def _may_be_unlucky(self, test: Cell) -> bool:
         """Whether a function lost points on inputs that were drawn for this student alone."""
-        mark, answers = self.marks[test], self.notebook.answers_of(test)
-        never_called = (Outcome.NOT_STARTED, Outcome.UNFINISHED, Outcome.NOT_PYTHON)
-        if (
-            not self.session.job.student
-            or mark.fraction in (1, None)
-            or mark.mistake in never_called
-        ):
-            return False
-        return test in self.notebook.judged_tests and any(c.lends for c in answers)
+        mark, is_judged = self.marks[test], test in self.notebook.judged_tests
+        is_function = any(answer.lends for answer in self.notebook.answers_of(test))
+        was_wrong = mark.fraction not in (1, None) and mark.mistake not in policy.NEVER_CALLED
+        return bool(self.session.job.student) and is_judged and is_function and was_wrong
+
+    def _bad_luck(self, replay: Replay, model: Readings, test: Cell) -> Mark | None:
+        """Our fault, if the model answer fails on this student's inputs too."""
+        for reading in model.apart("alone", test, frozenset()), model.in_place(test, {}):
+            if (mark := self._attempt(replay, model, reading, test)).fraction == 1:
+                return None
+        why = "The model answer fails it too, on this student's inputs."
+        return Mark.our_fault(f"{why} {mark.reason}")
 
     def _repeat(self) -> Marks:
         """Run the plain tests from outside, as far as the last whose points that can confirm."""
