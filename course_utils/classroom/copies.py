@@ -4,15 +4,15 @@ import json
 import shutil
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from course_utils.classroom.course import Course
 from course_utils.classroom.submission import Submission
 from course_utils.grading.job import Graded, GradedNotebook
-from course_utils.grading.notebook import answers, picture_files
-from course_utils.grading.notebook.choose import choose
-from course_utils.grading.notebook.lab import Lab, Notebook
+from course_utils.grading.notebook import answers
+from course_utils.grading.notebook.lab import Cell, Lab, Notebook
 from course_utils.grading.notebook.read import Unreadable, read_cells
 from course_utils.grading.notebook.repair import Repaired, repair
 
@@ -38,6 +38,37 @@ def are_of(course: Course, lab: Lab, student: str, stamp: str) -> bool:
 def cells(course: Course, lab: Lab, student: str, notebook: Notebook) -> list[dict[str, Any]]:
     """The cells of a copy, as JSON has them."""
     return json.loads(_file(course, lab, student, notebook).read_bytes())["cells"]
+
+
+def cells_if_of(
+    course: Course, lab: Lab, student: str, notebook: Notebook, stamp: str
+) -> list[dict[str, Any]]:
+    """The cells of a copy; none unless it is from the grade with this stamp, even mid-regrade."""
+    with suppress(FileNotFoundError, ValueError):
+        found = cells(course, lab, student, notebook)
+        if are_of(course, lab, student, stamp):  # asked last, as a new stamp is written first
+            return found
+    return []
+
+
+def work_on(question: Cell, notebook: Notebook, copy: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The cells of a copy that a question is about, with those that the student added below them.
+
+    That is an answer itself; a test, after its answers; or all that follows a task.
+    """
+    own = [question]
+    if question.role == "test":
+        own += notebook.answers_of(question)
+    elif question.role == "given":
+        below = notebook.cells[notebook.cells.index(question) + 1 :]
+        own += takewhile(lambda cell: cell.points is None, below)
+    ids, found, is_wanted = {cell.id for cell in own}, [], False
+    for cell in copy:
+        if "added" not in (graded := Cell("", cell)).tags:
+            is_wanted = graded.id in ids
+        if is_wanted:
+            found.append(cell)
+    return found
 
 
 def read_stock(course: Course, lab: Lab, student: str) -> dict[str, GradedNotebook]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from nbgrader import preprocessors as stock
 from traitlets.config import Config
 
+from course_utils.classroom.desk.criteria import CRITERION
 from course_utils.grading.notebook.lab import Cell, Lab
 
 TAG_IT = "If that is meant, give the cell the tag `intended`."
@@ -35,6 +36,9 @@ def find_leaks(lab: Lab, config: Config) -> Iterator[Leak]:
         if marker := markers.search(text):
             sentence = f"Students would see what follows `{marker[0]}` in {place}."
             yield Leak(sentence, is_intended, remedy)
+        if label := next(filter(None, map(_label_on_guidance, CRITERION.finditer(text))), None):
+            sentence = f"Students would see the markers' guidance on {label!r} in {place}."
+            yield Leak(sentence, is_intended, remedy)
         squeezed = "".join(text.split())
         for name, answer, lines in hidden:
             # By length, as starter code shares its short lines with the answer built on it.
@@ -52,6 +56,11 @@ def hidden_lines(cell: Cell) -> list[str]:
         for line in lines
         if len(line) >= TELLING and not line.startswith(("#", "import", "from"))
     ]
+
+
+def _label_on_guidance(criterion: re.Match[str]) -> str | None:
+    """A label says that the rest is private. Criteria with none may well be meant for students."""
+    return criterion["label"] if criterion["guidance"].strip() else None
 
 
 def _markers(config: Config) -> re.Pattern[str]:

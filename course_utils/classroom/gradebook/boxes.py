@@ -1,6 +1,8 @@
 """nbgrader's rows of scores and comments, which are the formgrader's boxes.
 
 They mirror our tables. So a box that differs from the mark in force has been typed in since.
+The formgrader saves to a row by its id. A row gets a new id when its mark or its answer is changed
+from elsewhere, so a page that was open by then can no longer save over it.
 """
 
 import math
@@ -74,12 +76,28 @@ def show(db: Connection, contents: list[tuple[Box, float | None, HandMark]]) -> 
             "needs_manual_grade": automatic is None and mark.score is None,
         }
         if box.grade_id and any(_differ(value, getattr(box, name)) for name, value in row.items()):
-            grades.append(row | {"row": box.grade_id})
+            is_overtaken = box.typed_over(mark).keys() - {"comment"}
+            row_id = new_uuid() if is_overtaken else box.grade_id
+            grades.append(row | {"row": box.grade_id, "id": row_id})
         if box.comment_id and (box.manual_comment or None) != mark.comment:
-            comments.append({"manual_comment": mark.comment, "row": box.comment_id})
+            comments.append({"manual_comment": mark.comment, "row": box.comment_id, "id": new_uuid()})
     for table, rows in (GRADE, grades), (COMMENT, comments):
         if rows:
             db.execute(update(table).where(table.c.id == bindparam("row")), rows)
+
+
+def renew(db: Connection, box: Box) -> None:
+    """Give the box's rows new ids, as it now stands beside another answer."""
+    for table, row in (GRADE, box.grade_id), (COMMENT, box.comment_id):
+        db.execute(update(table).filter_by(id=row).values(id=new_uuid()))
+
+
+def scores(db: Connection, lab: str, place: Place) -> dict[str, tuple[float | None, float | None]]:
+    """Each student's automatic score and score by hand, on one question."""
+    query = _of_lab(GRADE, lab, None, lock=False)
+    query = query.where(NOTEBOOK.c.name == place.notebook, CELL.c.name == place.cell)
+    query = query.with_only_columns(SUBMISSION.c.student_id, *GRADE.c["auto_score", "manual_score"])
+    return {student: (automatic, by_hand) for student, automatic, by_hand in db.execute(query)}
 
 
 def make(db: Connection, lab: str, student: str) -> None:

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from nbgrader.api import Base
-from sqlalchemy import Connection, insert, inspect, select
+from sqlalchemy import Column, Connection, MetaData, Table, delete, insert, inspect, select
 
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import schema
@@ -34,9 +34,9 @@ def open_lab(course: Course, lab: str, write: bool = False) -> Iterator[Connecti
         known = inspect(db).has_table(assignment.name)
         if not (known and db.scalar(select(assignment.c.id).filter_by(name=lab))):
             raise NotReleased(lab)
-        is_old = _version(db) < schema.VERSION
-    if is_old:
-        _migrate(course)
+        version = _version(db)
+    if version < schema.VERSION:
+        _migrate(course, version)
     with transaction(url, write) as db:
         yield db
 
@@ -49,13 +49,14 @@ def _version(db: Connection) -> int:
     return version
 
 
-def _migrate(course: Course) -> None:
+def _migrate(course: Course, version: int) -> None:
     """One transaction, so that a kill at any point leaves the gradebook as it was."""
     from course_utils.classroom.gradebook import version1
 
-    records = version1.read(course)  # it takes a while, so no marker is kept waiting for it
+    # It takes a while, so no marker is kept waiting for it.
+    records = version1.read(course) if version == 1 else []
     with transaction(course.directory.db_url, write=True) as db:
-        if _version(db) == schema.VERSION:  # another command got there first
+        if (version := _version(db)) == schema.VERSION:  # another command got there first
             return
         if db.scalar(select(schema.NBGRADER["student"].c.id).limit(1)):
             say(
@@ -63,7 +64,12 @@ def _migrate(course: Course) -> None:
                 error=True,
             )
         schema.OURS.create_all(db)
-        version1.take_in(db, records)
+        if version == 1:
+            version1.take_in(db, records)
+        else:
+            double = schema.hand_mark.c.adjustment.type.compile(db.dialect)
+            db.exec_driver_sql(f"ALTER TABLE course_hand_mark ADD COLUMN adjustment {double}")
+        db.execute(delete(schema.version))
         db.execute(insert(schema.version).values(version=schema.VERSION))
 
 
@@ -79,9 +85,21 @@ def _back_up(course: Course, db: Connection) -> Path:
     else:
         with transaction(f"sqlite:///{part}", write=True) as other:
             Base.metadata.create_all(other)
-            for table in Base.metadata.sorted_tables:
+            (ours := _ours_as_found(db)).create_all(other)
+            for table in [*Base.metadata.sorted_tables, *ours.sorted_tables]:
                 if rows := [row._asdict() for row in db.execute(select(table))]:
                     other.execute(insert(table), rows)
     names = (original.with_name(f"{original.name}.backup-{number}") for number in count(1))
     course.keep_out_of_git(f"{original.name}.backup-*")
     return part.rename(next(name for name in names if not name.exists()))
+
+
+def _ours_as_found(db: Connection) -> MetaData:
+    """Our tables, with only the columns that this database has."""
+    found, inspector = MetaData(), inspect(db)
+    for table in schema.OURS.sorted_tables:
+        if inspector.has_table(table.name):
+            columns = (table.c[column["name"]] for column in inspector.get_columns(table.name))
+            copies = (Column(c.name, c.type, primary_key=c.primary_key) for c in columns)
+            Table(table.name, found, *copies)
+    return found

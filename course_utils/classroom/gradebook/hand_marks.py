@@ -8,6 +8,7 @@ from datetime import datetime
 from sqlalchemy import Connection, insert, select, update
 
 from course_utils.classroom.gradebook import schema
+from course_utils.grading.notebook import answers
 from course_utils.grading.notebook.lab import Place
 
 
@@ -21,6 +22,7 @@ class HandMark:
     extra_credit: float | None = None
     comment: str | None = None
     rubric_items: list[str] = field(default_factory=list)  # the ids of those that make the score
+    adjustment: float | None = None  # added to their points; None if the score is a plain one
     overrode: float | None = None  # the fraction that the grader had given, if any
     marker: str = ""  # empty for the formgrader, which keeps no name
     time: datetime | None = None  # in UTC; for the formgrader, when the mark was taken in
@@ -30,6 +32,13 @@ class HandMark:
         """Those of its score, extra credit and comment that it has."""
         parts = self.score, self.extra_credit, self.comment
         return [part for part in parts if part is not None]
+
+    @property
+    def digest(self) -> str:
+        """The same for marks that say the same, whoever gave them and whatever the items weigh."""
+        numbers = self.score if self.adjustment is None else None, self.adjustment, self.extra_credit
+        rounded = [None if number is None else round(number, 4) + 0.0 for number in numbers]
+        return answers.digest([*rounded, self.comment, sorted(self.rubric_items)])
 
 
 History = dict[Place, list[HandMark]]  # oldest first
@@ -44,10 +53,14 @@ def in_force(history: list[HandMark], answer: str, points: float) -> HandMark:
     alike = [mark for mark in own if bool(mark.out_of) == bool(points)]
     mark = alike[-1] if alike else HandMark(answer, out_of=points)
     if mark.score is not None and mark.out_of != points:
-        mark = replace(mark, score=mark.score * points / mark.out_of, out_of=points)
+        score = mark.score * points / mark.out_of
+        adjustment = mark.adjustment and mark.adjustment * points / mark.out_of
+        mark = replace(mark, score=score, adjustment=adjustment, out_of=points)
     if points and own and not own[-1].out_of:  # what was said meanwhile is added
         since = {name: getattr(own[-1], name) for name in ("score", "extra_credit", "comment")}
         mark = replace(mark, **{name: part for name, part in since.items() if part is not None})
+        if own[-1].score is not None:
+            mark = replace(mark, rubric_items=[], adjustment=None)
     return mark
 
 

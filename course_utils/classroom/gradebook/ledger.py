@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from course_utils.classroom.gradebook import boxes, grades, hand_marks
+from course_utils.classroom.gradebook import boxes, grades, hand_marks, rubrics
 from course_utils.classroom.gradebook.boxes import Box
 from course_utils.classroom.gradebook.grades import Grade
 from course_utils.classroom.gradebook.hand_marks import HandMark, History
+from course_utils.classroom.gradebook.rubrics import Rubric
 from course_utils.grading.notebook.lab import Place
 
 
@@ -20,10 +21,23 @@ class Entry:
     grade: Grade = field(default_factory=Grade)  # the latest, whether or not it is still current
     history: History = field(default_factory=lambda: defaultdict(list))
     boxes: dict[Place, Box] = field(default_factory=dict)
+    rubrics: dict[Place, Rubric] = field(default_factory=dict)  # the lab's, as stored
 
     def in_force(self, place: Place, points: float) -> HandMark:
         """The hand mark on the answer that was last graded, out of these points."""
-        return hand_marks.in_force(self.history[place], self.grade.answer(place), points)
+        return self.mark_on(self.grade.answer(place), place, points)
+
+    def mark_on(self, answer: str, place: Place, points: float) -> HandMark:
+        """The latest hand mark on any answer. Its rubric items count for what they weigh today."""
+        mark = hand_marks.in_force(self.history[place], answer, points)
+        if mark.adjustment is None or place not in self.rubrics:
+            return mark
+        score = self.rubrics[place].scaled(points).score(mark.rubric_items, mark.adjustment)
+        return replace(mark, score=score)
+
+    def is_marked(self, place: Place) -> bool:
+        """Whether a person has ever said anything of the answer that was last graded."""
+        return any(mark.answer == self.grade.answer(place) for mark in self.history[place])
 
     def typed(self) -> list[tuple[Place, HandMark]]:
         """The marks that are in the formgrader's boxes and not yet in the history."""
@@ -32,7 +46,8 @@ class Entry:
             mark = self.in_force(place, box.points)
             if changes := box.typed_over(mark):
                 if "score" in changes:
-                    changes |= {"rubric_items": [], "overrode": self.grade.fraction(place)}
+                    changes |= {"rubric_items": [], "adjustment": None}
+                    changes |= {"overrode": self.grade.fraction(place)}
                 changes |= {"out_of": box.points, "marker": "", "time": now()}
                 found.append((place, replace(mark, **changes)))
         return found
@@ -45,7 +60,8 @@ class Entry:
 
 def read(db: Connection, lab: str, only: str | None = None, lock: bool = False) -> dict[str, Entry]:
     """Each student's entry as stored, and an empty one for anyone else. To write, pass `lock`."""
-    entries: dict[str, Entry] = defaultdict(Entry)
+    stored = rubrics.read(db, lab)
+    entries: dict[str, Entry] = defaultdict(lambda: Entry(rubrics=stored))
     for student, found in boxes.read(db, lab, only, lock).items():
         entries[student].boxes = found
     for student, grade in grades.latest(db, lab, only).items():

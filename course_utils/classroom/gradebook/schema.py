@@ -19,7 +19,7 @@ from sqlalchemy import (
     Text,
 )
 
-VERSION = 2  # version 1 had no tables of ours: see `version1`
+VERSION = 3  # version 1 had no tables of ours: see `version1`
 NBGRADER = Base.metadata.tables
 OURS = MetaData()
 
@@ -30,7 +30,7 @@ def _name(column: str, key: bool = False) -> Column:
 
 version = Table("course_version", OURS, Column("version", Integer, nullable=False))
 
-# No row of these two is ever deleted. `grades.Grade` and `hand_marks.HandMark` explain the columns.
+# No row of these four is ever deleted. `Grade`, `HandMark` and `Rubric` explain the columns.
 grade = Table(
     "course_grade",
     OURS,
@@ -54,7 +54,31 @@ hand_mark = Table(
     Column("comment", Text),
     Column("rubric_items", JSON, nullable=False),
     Column("overrode", Double),
+    Column("adjustment", Double),  # since version 3
     Index("course_hand_mark_by_student", "lab", "student"),
+)
+rubric = Table(
+    "course_rubric",
+    OURS,
+    Column("id", Integer, primary_key=True),
+    *map(_name, ["lab", "notebook", "cell", "origin", "marker"]),
+    Column("time", DateTime),
+    Column("out_of", Double, nullable=False),
+    Column("items", JSON, nullable=False),
+)
+earlier_answer = Table(
+    "course_earlier_answer",
+    OURS,
+    *(_name(column, key=True) for column in ["lab", "student", "notebook", "cell", "answer"]),
+    Column("cells", JSON, nullable=False),  # as in the graded copy
+)
+
+# The answers that markers have open. Any row can be deleted.
+claim = Table(
+    "course_claim",
+    OURS,
+    *map(_name, ["lab", "notebook", "cell", "student", "sitting", "marker"]),
+    Column("until", DateTime, nullable=False),
 )
 
 # An extension waits here until there is a submission for nbgrader to hold it on.

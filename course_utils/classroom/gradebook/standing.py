@@ -16,6 +16,7 @@ from course_utils.classroom.gradebook.deadlines import Timing
 from course_utils.classroom.gradebook.grades import Grade
 from course_utils.classroom.gradebook.hand_marks import HandMark
 from course_utils.classroom.gradebook.ledger import Entry
+from course_utils.classroom.gradebook.rubrics import Rubric
 from course_utils.classroom.intake import moodle
 from course_utils.classroom.intake.receipt import Receipt
 from course_utils.classroom.submission import Submission
@@ -40,6 +41,7 @@ class Standing:
     scores: dict[str, float | None] = field(default_factory=dict)  # None until a person marks it
     marks: dict[str, Mark] = field(default_factory=dict)  # the grader's
     by_hand: dict[str, HandMark] = field(default_factory=dict)  # those in force
+    rubrics: dict[str, Rubric] = field(default_factory=dict)  # of those that were given by one
     handed_in: datetime | None = None
     seconds_late: float = 0
     penalty: float = 0
@@ -139,6 +141,8 @@ def _add_scores(lab: Lab, standing: Standing, entry: Entry) -> None:
         hand = entry.in_force(place, points)
         if hand.given:
             standing.by_hand[key] = hand
+        if hand.adjustment is not None and place in entry.rubrics:
+            standing.rubrics[key] = entry.rubrics[place].scaled(points)
         earlier = hand_marks.set_aside(entry.history[place], grade.answer(place))
         if earlier and lab.questions.get(key) != 0:
             was = ", ".join(map(repr, earlier.given))

@@ -1,4 +1,4 @@
-"""Every change to a grade. Each function here is one transaction."""
+"""Every change to a grade, other than those in `marking`. Each function here is one transaction."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -11,16 +11,17 @@ from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import (
     boxes,
     deadlines,
+    earlier,
     grades,
     hand_marks,
     ledger,
     people,
     questions,
+    rubrics,
     version1,
 )
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.grades import Grade
-from course_utils.classroom.gradebook.hand_marks import HandMark
 from course_utils.classroom.gradebook.ledger import Entry
 from course_utils.classroom.gradebook.standing import Standing
 from course_utils.classroom.submission import Submission
@@ -49,6 +50,8 @@ def prepare(course: Course, lab: Lab, releasing: bool = False) -> list[str]:
                 entry.grade = Grade(notebooks=copies.read_stock(course, lab, student))
                 grades.add(db, lab.name, student, entry.grade)
             ledger.record(db, lab.name, student, entry, entry.typed())
+            # `nbgrader autograde` deletes a student's copies before `store` could see them.
+            _keep_marked_answers(db, course, lab, course.submission(lab, student), entry)
         notices = _reweighted(lab, entries)
         _follow_renamed_notebooks(db, lab, released, entries)
         questions.sync(db, lab)
@@ -60,35 +63,26 @@ def prepare(course: Course, lab: Lab, releasing: bool = False) -> list[str]:
 def store(course: Course, lab: Lab, work: Submission, graded: Graded) -> None:
     """Make this the student's grade. A hand mark stays in force if its answer is unchanged."""
     student, stamp = work.student, uuid4().hex
-    copies.write(course, lab, work, graded, stamp)  # until the commit, no grade bears this stamp
     grader = course.grader_digest(lab)
     grade = Grade(work.digest, lab.digest, grader, graded.cause, graded.notebooks, stamp)
     with open_lab(course, lab.name, write=True) as db:
         people.enrol(db, student)
         old = ledger.read(db, lab.name, student, lock=True)[student]
         ledger.record(db, lab.name, student, old, old.typed())
-        renamed = _same_answers(old, grade, work)
-        renamed |= version1.same_answers(course, lab, work, old, grade)
+        _keep_marked_answers(db, course, lab, work, old)
+        copies.write(course, lab, work, graded, stamp)  # until the commit, no grade has this stamp
+        renamed = _same_answers(old, grade) | version1.same_answers(course, lab, work, old, grade)
         for (place, before), after in renamed.items():
             hand_marks.rename_answer(db, lab.name, student, place, before, after)
+        for place, box in old.boxes.items():
+            if old.grade.answer(place) != grade.answer(place):
+                boxes.renew(db, box)
         unverified = any(not before for _, before in renamed)
         grades.add(db, lab.name, student, replace(grade, unverified=unverified, time=ledger.now()))
         if not graded.cause:
             boxes.make(db, lab.name, student)
             deadlines.hand_over(db, lab.name, student)
         ledger.mirror(db, ledger.read(db, lab.name, student)[student], rescore=True)
-
-
-def give(course: Course, lab: Lab, student: str, place: Place, mark: HandMark) -> None:
-    """Record a person's mark. It is refused unless `mark.answer` is the answer last graded."""
-    with open_lab(course, lab.name, write=True) as db:
-        entry = ledger.read(db, lab.name, student, lock=True)[student]
-        if not mark.answer or mark.answer != entry.grade.answer(place):
-            raise CourseError(f"{student}'s {place.cell} has changed since it was read.")
-        typed = entry.typed()
-        mark = replace(mark, overrode=entry.grade.fraction(place), time=ledger.now())
-        ledger.record(db, lab.name, student, entry, [*typed, (place, mark)])
-        ledger.mirror(db, entry)
 
 
 def extend(course: Course, lab: Lab, student: str, days: float) -> None:
@@ -109,7 +103,15 @@ def show_lateness(course: Course, lab: Lab, standings: list[Standing]) -> None:
         deadlines.show(db, lab.name, lateness)
 
 
-def _same_answers(old: Entry, new: Grade, work: Submission) -> dict[tuple[Place, str], str]:
+def _keep_marked_answers(
+    db: Connection, course: Course, lab: Lab, work: Submission, entry: Entry
+) -> None:
+    """Keep them if the student has handed in other work since they were graded."""
+    if any(entry.history.values()) and entry.grade.work != work.digest:
+        earlier.keep(db, course, lab, work.student, entry)
+
+
+def _same_answers(old: Entry, new: Grade) -> dict[tuple[Place, str], str]:
     """The marked answers that the new grade knows by another digest, though they are the same.
 
     That is all of them if the same files were graded, and any whose digest was never known.
@@ -150,3 +152,4 @@ def _follow_renamed_notebooks(
     for old in (place for place in marked if place.notebook in gone):
         if len(found := [new for new in fresh if new.cell == old.cell]) == 1:
             hand_marks.move(db, lab.name, old, found[0])
+            rubrics.move(db, lab.name, old, found[0])
