@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer(
     help="Run the robust regression labs. Apart from init, demo and study, work in the course's "
-    "folder: release with `nbgrader generate_assignment LAB`, then collect, grade, mark in the "
-    "formgrader, and send feedback and grades.",
+    "folder: release with `nbgrader generate_assignment LAB`, then collect, grade, mark, and "
+    "send feedback and grades.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -99,6 +99,18 @@ def grade(
 
     course, source = _open(lab)
     commands.summarise(course, source, grade_class(course, source, jobs, scheduler, force))
+
+
+@app.command()
+def mark(
+    lab: LabName,
+    browser: Annotated[bool, Option(help="Open the address, as well as printing it.")] = True,
+    port: Annotated[int, Option(min=1, max=65535, help="The first port to try.")] = 8880,
+) -> None:
+    """Open the marking desk: one question at a time, by rubric."""
+    from course_utils.classroom import commands
+
+    commands.mark(*_open(lab), port, browser)
 
 
 @app.command()

@@ -8,6 +8,7 @@ from course_utils.classroom import scaffold
 from course_utils.classroom.course import Course
 from course_utils.classroom.grade import Summary
 from course_utils.classroom.gradebook import store
+from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.standing import class_standings
 from course_utils.classroom.gradebook.standing import standings as find_standings
 from course_utils.classroom.intake import collect as collecting
@@ -70,9 +71,9 @@ def summarise(course: Course, lab: Lab, summary: Summary) -> None:
     for notice in summary.notices:
         say(notice, "yellow")
     if repaired := sum(bool(standing.notes) for standing in standings):
-        say(f"Repaired, or stopped at a limit: {repaired}. The formgrader shows how.")
+        say(f"Repaired, or stopped at a limit: {repaired}. The desk shows how, by student.")
     if to_mark := sum(None in standing.scores.values() for standing in standings):
-        say(f"With answers to mark: {to_mark}. The formgrader is in JupyterLab's Nbgrader menu.")
+        say(f"With answers to mark: {to_mark}. Run `course mark {lab.name}`.")
 
     needs = {standing.student: standing.attention for standing in standings if standing.attention}
     needs |= {student: [f"Our grader failed: {why}"] for student, why in summary.failures.items()}
@@ -81,6 +82,15 @@ def summarise(course: Course, lab: Lab, summary: Summary) -> None:
     _say_grouped(((student, line) for student in needs for line in needs[student]), most=8)
     if summary.failures:
         raise CourseError(f"{len(summary.failures)} could not be graded; a rerun tries them again.")
+
+
+def mark(course: Course, lab: Lab, port: int, open_browser: bool) -> None:
+    """Serve the marking desk until interrupted."""
+    from course_utils.classroom.desk.server import serve  # no other command needs a server
+
+    with open_lab(course, lab.name):  # so that a refusal or an upgrade is told in the terminal
+        pass
+    serve(course, lab, port, open_browser)
 
 
 def extend(course: Course, lab: Lab, student: str, days: float) -> None:

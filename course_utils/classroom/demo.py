@@ -1,24 +1,27 @@
 """The whole week on a made-up class: release, hand in, grade, mark, feedback, report."""
 
 import shutil
+import sys
 from dataclasses import replace
 from pathlib import Path
+from shlex import quote
 
 from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 
 from course_utils.classroom import commands, sample, scaffold
 from course_utils.classroom.course import Course
+from course_utils.classroom.desk.criteria import rubric_of
 from course_utils.classroom.grade import grade_class
-from course_utils.classroom.gradebook import store
+from course_utils.classroom.gradebook import marking
 from course_utils.classroom.gradebook.hand_marks import HandMark
 from course_utils.classroom.gradebook.standing import standings
-from course_utils.classroom.source import read_lab
+from course_utils.classroom.source import find_cell, read_lab
 from course_utils.classroom.terminal import say
 from course_utils.grading.notebook.lab import Lab
 
 MARKER = ".demo"  # only a folder that holds it is ever cleared
-LEFT_TO_MARK = 2
+MARKED = 1 / 3  # of the class; the rest is left for the desk
 
 
 def demo(root: Path, size: int) -> None:
@@ -38,17 +41,19 @@ def demo(root: Path, size: int) -> None:
         cut.write_bytes(cut.read_bytes()[:5000])
 
         summary = grade_class(course, lab)
-        _mark(course, lab, dict(list(deserved.items())[: -LEFT_TO_MARK - 1]))
+        _mark(course, lab, dict(list(deserved.items())[: int(MARKED * size)]))
         commands.summarise(course, lab, replace(summary, standings=standings(course, lab)))
         commands.feedback(course, lab, quiet=True)
         feedback = course.folder("feedback", name, next(iter(deserved))) / f"{name}.html"
         pages.append((name, feedback, commands.report(course, lab, None, quiet=True)))
         say()
-    say("The written answers were made up too, and carry made-up marks.")
+    say("The written answers were made up too, and some carry made-up marks.")
     for name, feedback, _ in pages:
         say(f"Open a student's feedback on {name}: {feedback}", "bold")
     for name, _, report in pages:
         say(f"Open the class report on {name}: {report}", "bold")
+    command = f"cd {quote(str(root))} && {quote(str(Path(sys.executable).with_name('course')))}"
+    say(f"Mark the rest at the desk: {command} mark {pages[0][0]}", "bold")
 
 
 def release(course: Course, lab: str) -> None:
@@ -60,9 +65,14 @@ def release(course: Course, lab: str) -> None:
 
 
 def _mark(course: Course, lab: Lab, deserved: dict[str, dict[str, float]]) -> None:
+    """Tick each rubric's items from the top, as far as the answer's share of the points goes."""
     for standing in standings(course, lab):
         for key, share in deserved.get(standing.student, {}).items():
-            place, points = lab.places[key], lab.questions[key]
-            score = round(2 * share * points) / 2
-            mark = HandMark(standing.grade.answer(place), score, points, marker="demo")
-            store.give(course, lab, standing.student, place, mark)
+            place, rubric = lab.places[key], rubric_of(find_cell(lab, key)[1])
+            ticked: list[str] = []
+            for item in rubric.items:
+                if rubric.total(ticked) + item.points <= round(share * rubric.out_of):
+                    ticked.append(item.id)
+            answer, score = standing.grade.answer(place), rubric.total(ticked)
+            mark = HandMark(answer, score, rubric.out_of, None, None, ticked, 0, marker="demo")
+            marking.give(course, lab, place, [standing.student], mark, rubric=rubric)

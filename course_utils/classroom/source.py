@@ -55,6 +55,14 @@ def read_lab(course: Course, name: str, generated: Mapping[Place, str] | None = 
     return Lab(name, notebooks, files, digest, replaceable, stderr)
 
 
+def find_cell(lab: Lab, key: str) -> tuple[Notebook, Cell]:
+    """The question with this `Lab.key`, and its notebook. Raises `CourseError` if there is none."""
+    if key not in lab.questions:
+        raise CourseError(f"{lab.name} has no question called {key!r}.")
+    notebook = lab.notebook(lab.places[key].notebook)
+    return notebook, next(cell for cell in notebook.cells if cell.id == lab.places[key].cell)
+
+
 def _read_notebook(course: Course, path: Path, generated: Mapping[Place, str]) -> Notebook:
     try:
         source = rejoin_lines(from_dict(json.loads(path.read_bytes())))

@@ -30,6 +30,7 @@ def wire(c: Config, root: Path) -> None:
     c.Autograde.sanitize_preprocessors = c.Autograde.autograde_preprocessors = []
     c.Autograde.exporter_class = _dotted(stages.Grade)
     c.HTMLExporter.preprocessors = [_dotted(stages.PrepareForMarking)]  # the formgrader's
+    c.HTMLExporter.template_file = str(Path(__file__).with_name("pages") / "formgrader.html.j2")
     c.GenerateFeedback.force = True  # or marks given since the last run would not show
     c.GenerateFeedback.preprocessors = []
     c.GenerateFeedback.exporter_class = _dotted(stages.Feedback)

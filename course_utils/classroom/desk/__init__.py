@@ -1,1 +1,1 @@
-"""What a marker sees beside the work."""
+"""The marking desk: one question at a time, by rubric, from the keyboard."""

@@ -15,8 +15,8 @@ from course_utils.grading.notebook.lab import Cell
 
 MAX_LABEL = 80
 HEADING = re.compile(r"^.*(marking criteria|BEGIN MARK SCHEME).*$", re.IGNORECASE | re.MULTILINE)
-CRITERION = re.compile(
-    r"^(?P<margin>(?:# ?)?)[-*] +(?P<points>[-+−]?\d*\.?\d+) (?:point|pt|mark)s?\b"  # maybe a comment
+CRITERION = re.compile(  # in a code cell, its margin is a comment's
+    r"^(?P<margin>(?:# ?)?)[-*] +(?P<points>[-+−]?\d*\.?\d+) (?:point|pt|mark)s?\b"
     rf'(?:, shown as ["“](?P<label>[^"“”\n]{{1,{MAX_LABEL}}})["”](?=:|\s*$))?'
     r"[:,]?(?P<guidance>.*(?:\n(?P=margin) +(?![-*] +[-+−]?[\d.]+ )\S.*)*)\n?",
     re.MULTILINE,
@@ -40,13 +40,13 @@ def rubric_of(cell: Cell) -> Rubric:
 
 
 def model_answer(cell: Cell) -> str:
-    """The cell's source as Markdown, less the criteria that are in its rubric."""
+    """The cell's source, less the criteria that are in its rubric."""
     text = cell.source
     if heading := HEADING.search(text):
         rest = CRITERION.sub("", text[heading.end() :])
         text = text[: heading.end()] + rest if rest.strip() else text[: heading.start()]
         text = text if rubric_of(cell).items else cell.source
-    return f"````python\n{text}\n````" if cell.is_code else text
+    return text
 
 
 def as_source(rubric: Rubric) -> str:

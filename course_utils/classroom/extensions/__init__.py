@@ -1,1 +1,1 @@
-"""Our stages for nbgrader's own commands."""
+"""What we add to nbgrader's commands and its formgrader, and to a Jupyter server."""

@@ -17,7 +17,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 
 from course_utils.classroom import autotests
 from course_utils.classroom.course import Course
-from course_utils.classroom.desk import guides
+from course_utils.classroom.extensions import guides
 from course_utils.classroom.grade import job_for, vetted_job
 from course_utils.classroom.gradebook import store
 from course_utils.classroom.gradebook.standing import Standing, standings

@@ -80,7 +80,9 @@ def show(db: Connection, contents: list[tuple[Box, float | None, HandMark]]) -> 
             row_id = new_uuid() if is_overtaken else box.grade_id
             grades.append(row | {"row": box.grade_id, "id": row_id})
         if box.comment_id and (box.manual_comment or None) != mark.comment:
-            comments.append({"manual_comment": mark.comment, "row": box.comment_id, "id": new_uuid()})
+            comments.append(
+                {"manual_comment": mark.comment, "row": box.comment_id, "id": new_uuid()}
+            )
     for table, rows in (GRADE, grades), (COMMENT, comments):
         if rows:
             db.execute(update(table).where(table.c.id == bindparam("row")), rows)

@@ -58,6 +58,14 @@ def latest(db: Connection, lab: str, only: str | None = None) -> dict[str, Grade
     return found
 
 
+def stamps(db: Connection, lab: str, source: str) -> dict[str, str]:
+    """The stamp of each student's latest grade, if it was made from this `Lab.digest`."""
+    table = schema.grade
+    last = select(func.max(table.c.id)).where(table.c.lab == lab).group_by(table.c.student)
+    query = select(*table.c["student", "stamp"]).where(table.c.id.in_(last))
+    return {row.student: row.stamp for row in db.execute(query.filter_by(source=source))}
+
+
 def _notebook(data: dict) -> GradedNotebook:
     marks = {cell: Mark(**mark) for cell, mark in data["marks"].items()}
     return GradedNotebook(data["file"], marks, data["answers"], data["notes"])

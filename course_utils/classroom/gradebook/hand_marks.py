@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from course_utils.classroom.gradebook import schema
 from course_utils.grading.notebook import answers
@@ -36,7 +36,11 @@ class HandMark:
     @property
     def digest(self) -> str:
         """The same for marks that say the same, whoever gave them and whatever the items weigh."""
-        numbers = self.score if self.adjustment is None else None, self.adjustment, self.extra_credit
+        numbers = (
+            self.score if self.adjustment is None else None,
+            self.adjustment,
+            self.extra_credit,
+        )
         rounded = [None if number is None else round(number, 4) + 0.0 for number in numbers]
         return answers.digest([*rounded, self.comment, sorted(self.rubric_items)])
 
@@ -87,6 +91,15 @@ def read(db: Connection, lab: str, only: str | None = None) -> dict[str, History
         mark = HandMark(**{name: row[name] for name in names})
         found[row["student"]][Place(row["notebook"], row["cell"])].append(mark)
     return found
+
+
+def comments(db: Connection, lab: str, place: Place) -> list[str]:
+    """The comments in students' latest marks on one question, commonest first."""
+    table = schema.hand_mark
+    last = select(func.max(table.c.id)).filter_by(lab=lab, **place._asdict())
+    query = select(table.c.comment).where(table.c.id.in_(last.group_by(table.c.student)))
+    query = query.where(table.c.comment.is_not(None)).group_by(table.c.comment)
+    return list(db.scalars(query.order_by(func.count().desc(), func.max(table.c.id).desc())))
 
 
 def rename_answer(db: Connection, lab: str, student: str, place: Place, old: str, new: str) -> None:

@@ -7,9 +7,10 @@ from course_utils.classroom.gradebook import schema
 STUDENT = schema.NBGRADER["student"]
 
 
-def names(db: Connection) -> dict[str, str]:
-    """Everyone whom the gradebook knows, with their name; that is empty if it has none."""
-    rows = db.execute(select(STUDENT.c.id, STUDENT.c.first_name, STUDENT.c.last_name))
+def names(db: Connection, only: list[str] | None = None) -> dict[str, str]:
+    """Everyone whom the gradebook knows, or `only` these, with their name, which may be empty."""
+    query = select(STUDENT.c.id, STUDENT.c.first_name, STUDENT.c.last_name)
+    rows = db.execute(query if only is None else query.where(STUDENT.c.id.in_(only)))
     return {student: " ".join(filter(None, parts)) for student, *parts in rows}
 
 

@@ -102,20 +102,22 @@ def class_standings(course: Course, lab: Lab) -> list[Standing]:
     return found
 
 
+def is_current(lab: Lab, work: Submission, entry: Entry) -> bool:
+    """A grade holds while the work and the lab's code are the same, whichever grader made it."""
+    grade = entry.grade
+    # nbgrader's `db … remove` deletes a student's boxes, and their extension with them.
+    has_boxes = bool(grade.cause) or entry.boxes.keys() >= set(lab.places.values())
+    is_same_work = not work.folder.is_dir() or grade.work == work.digest
+    return grade.source == lab.digest and is_same_work and has_boxes
+
+
 def _judge_currency(
     course: Course, lab: Lab, standing: Standing, work: Submission, entry: Entry
 ) -> None:
-    """A grade holds while the work and the lab's code are the same, whichever grader made it."""
     grade, handed_in = entry.grade, work.folder.is_dir()
     if not (handed_in or entry.boxes):
         return
-    # nbgrader's `db … remove` deletes a student's boxes, and their extension with them.
-    has_boxes = bool(grade.cause) or entry.boxes.keys() >= set(lab.places.values())
-    if (
-        grade.source != lab.digest
-        or (handed_in and not work.has_digest(grade.work))
-        or not has_boxes
-    ):
+    if not is_current(lab, work, entry):
         standing.status, standing.is_due = "needs_marking", handed_in
         first = "" if handed_in else "put their work back in submitted/, and "
         standing.attention.append(

@@ -1,52 +1,83 @@
-"""One page on the class: the scores, what to reteach, and who needs attention."""
+"""One page on the class: the scores, what to reteach, and who needs attention.
 
-import os
+It holds its own examples and links to no other file, so it is whole wherever it is opened.
+"""
+
 import statistics
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
+from course_utils.classroom import copies
 from course_utils.classroom.course import Course
+from course_utils.classroom.gradebook.ledger import now
 from course_utils.classroom.gradebook.standing import Standing
+from course_utils.classroom.outputs import cells, reasons
 from course_utils.classroom.pages import render
+from course_utils.classroom.source import find_cell
 from course_utils.grading.notebook.lab import Lab
 from course_utils.labkit.core.verdict import Outcome
 
 # Rungs of the ladder that say an answer is wrong, and not how.
 UNNAMED = {"", Outcome.NOT_STARTED, Outcome.WRONG_VALUE, Outcome.FAILED_A_TEST}
 STRUGGLING = 0.5  # of the points marked so far
+LISTED = 10  # of the mistakes, and of the rubric items
 
 
 def write_report(course: Course, lab: Lab, standings: list[Standing], path: Path) -> None:
-    """Write the page at `path`. Its links lead to feedback, or else to what was handed in."""
+    """Write the page at `path`. It is for staff: it names students, and may quote guidance."""
     scored = [standing for standing in standings if standing.scores]
     tenths = Counter(
         min(9, int(10 * (standing.score or 0) / (lab.total or 1))) for standing in scored
     )
-    mistakes = defaultdict(list)
-    for standing in scored:
-        for name, mark in standing.marks.items():
-            if mark.mistake not in UNNAMED:
-                mistakes[name, mark.mistake].append(standing)
-    commonest = sorted(mistakes.items(), key=lambda item: -len(item[1]))[:10]
+    waiting = {key: [s for s in scored if s.scores[key] is None] for key in lab.questions}
     page = render(
         "report.html",
         lab=lab,
-        title=lab.title,
-        total=lab.total,
+        time=now(),
         median=statistics.median(standing.score or 0 for standing in scored) if scored else None,
         statuses=Counter(standing.status for standing in standings),
         histogram=[tenths[tenth] for tenth in range(10)],
-        mistakes=[
-            (name, mistake, len(who), _link(course, lab, who[0], path, name))
-            for (name, mistake), who in commonest
-        ],
+        mistakes=_mistakes(course, lab, scored),
+        missed=_missed_items(scored),
         questions=[_question(lab, name, scored) for name in lab.questions],
+        waiting={key: who for key, who in waiting.items() if who},
         attention=[(standing, why) for standing in standings if (why := _attention(lab, standing))],
-        links={r.student: _link(course, lab, r, path) for r in standings if r.status != "missing"},
     )
     course.write(path, page)
+
+
+def _mistakes(course: Course, lab: Lab, standings: list[Standing]) -> list[dict[str, Any]]:
+    """The commonest that the checks know by name, each with one student's work and verdict."""
+    made_by = defaultdict(list)
+    for standing in standings:
+        for key, mark in standing.marks.items():
+            if mark.mistake not in UNNAMED:
+                made_by[key, mark.mistake].append(standing)
+    found = []
+    for (key, mistake), who in sorted(made_by.items(), key=lambda item: -len(item[1]))[:LISTED]:
+        example, (notebook, cell) = who[0], find_cell(lab, key)
+        copy = copies.cells_if_of(course, lab, example.student, notebook, example.grade.stamp)
+        work = cells.show(lab, notebook, copies.work_on(cell, notebook, copy))
+        why = reasons.of_grader(example.marks[key], lab.questions[key])
+        found.append({"key": key, "name": mistake, "count": len(who), "work": work, "why": why})
+    return found
+
+
+def _missed_items(standings: list[Standing]) -> list[dict[str, Any]]:
+    """The rubric items on which the largest share of those marked by them lost points."""
+    marked, missed = Counter[str](), Counter[tuple]()
+    for standing in standings:
+        for key, rubric in standing.rubrics.items():
+            marked[key] += 1
+            for item in rubric.items:
+                is_ticked = item.id in standing.by_hand[key].rubric_items
+                if item.points < 0 if is_ticked else item.points > 0:
+                    missed[key, item] += 1
+    rows = [
+        {"key": key, "item": i, "count": n, "of": marked[key]} for (key, i), n in missed.items()
+    ]
+    return sorted(rows, key=lambda row: -row["count"] / row["of"])[:LISTED]
 
 
 def _question(lab: Lab, name: str, standings: list[Standing]) -> dict[str, Any]:
@@ -70,13 +101,3 @@ def _attention(lab: Lab, standing: Standing) -> list[str]:
     if 0 < standing.earned < STRUGGLING * marked:
         return [*standing.attention, "Under half of the points."]
     return standing.attention
-
-
-def _link(course: Course, lab: Lab, standing: Standing, report: Path, question: str = "") -> str:
-    """Their feedback, at this question, if there is any; else what they handed in."""
-    notebook = lab.places[question].notebook if question else lab.notebooks[0].name
-    target = course.folder("feedback", lab.name, standing.student) / f"{notebook}.html"
-    if not (standing.scores and target.exists()):
-        target = course.folder("submitted", lab.name, standing.student)
-    link = quote(os.path.relpath(target, report.resolve().parent))
-    return f"{link}#{quote(question)}" if question else link

@@ -26,6 +26,8 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters["points"] = lambda value: "–" if value is None else f"{round(value, 2):g}"
+    environment.filters["signed"] = lambda value: f"{round(value, 2):+g}".replace("-", "−")
+    environment.filters["markdown"] = lambda text: Markup(safe_html.render(text))
     environment.filters["heading"] = _heading
     return environment
 

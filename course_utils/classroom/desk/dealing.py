@@ -1,0 +1,105 @@
+"""Hand a marker an answer, with all those identical to it, and hold them against other markers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from course_utils.classroom.desk import pile
+from course_utils.classroom.desk.context import Question
+from course_utils.classroom.desk.pile import Paper
+from course_utils.classroom.gradebook import claims, ledger
+from course_utils.classroom.gradebook.claims import Sitting
+from course_utils.classroom.gradebook.database import open_lab
+from course_utils.classroom.gradebook.hand_marks import HandMark
+from course_utils.classroom.gradebook.ledger import Entry
+from course_utils.classroom.gradebook.standing import is_current
+from course_utils.errors import CourseError
+
+
+@dataclass(frozen=True)
+class Dealt:
+    """An answer on a marker's desk."""
+
+    students: list[str]  # all who gave it and have the same mark; the rest is about the first
+    entry: Entry
+    cells: list[dict[str, Any]]
+    precedent: HandMark | None  # a mark that an identical answer has, if this one waits for one
+    holder: str  # another marker who has it open, if there is one
+
+
+def deal_next(
+    question: Question, sitting: Sitting, papers: dict[str, Paper], like: str, skipped: list[str]
+) -> Dealt | None:
+    """The first in `pile.waiting` that no one else has; None if there is none."""
+    lab = question.lab.name
+    with open_lab(question.course, lab, write=True) as db:
+        others = claims.of_others(db, lab, question.place, sitting)
+        held = {papers[student].gist.fingerprint for student in others if student in papers}
+        for paper in pile.waiting(papers, like, skipped):
+            if paper.gist.fingerprint in held:
+                continue
+            dealt = _deal(db, question, paper.student, papers, others)
+            if dealt and _waits(question, dealt.entry):  # the pile was read a moment ago
+                claims.take(db, lab, question.place, sitting, dealt.students)
+                return dealt
+        claims.release(db, sitting)
+    return None
+
+
+def deal(question: Question, sitting: Sitting, student: str, papers: dict[str, Paper]) -> Dealt:
+    """This student's answer, marked or not, with those of `papers` that are identical to it."""
+    lab = question.lab.name
+    with open_lab(question.course, lab, write=True) as db:
+        others = claims.of_others(db, lab, question.place, sitting)
+        if not (dealt := _deal(db, question, student, papers, others)):
+            raise CourseError(
+                f"This student has no graded copy of their latest work: run `course grade {lab}`."
+            )
+        claims.take(db, lab, question.place, sitting, [] if dealt.holder else dealt.students)
+    return dealt
+
+
+def _deal(
+    db: Connection,
+    question: Question,
+    student: str,
+    papers: dict[str, Paper],
+    others: dict[str, str],
+) -> Dealt | None:
+    entry = _entry(db, question, student)
+    if not (entry and (cells := pile.work_of(question, student, entry.grade.stamp))):
+        return None
+    mark = entry.in_force(question.place, question.points)
+    students, precedent = [student], None
+    for twin in _twins(student, papers):
+        theirs = _entry(db, question, twin)
+        if not theirs or theirs.grade.answer(question.place) != mark.answer:
+            continue
+        their_mark = theirs.in_force(question.place, question.points)
+        if their_mark.digest == mark.digest:
+            students.append(twin)
+        elif their_mark.score is not None and _waits(question, entry):
+            precedent = their_mark
+    holder = next((others[one] for one in students if one in others), "")
+    return Dealt(students, entry, cells, precedent, holder)
+
+
+def _entry(db: Connection, question: Question, student: str) -> Entry | None:
+    """The student's entry, with what was typed in the formgrader; None if its grade is stale."""
+    entry = ledger.read(db, question.lab.name, student)[student]
+    entry.note(entry.typed())
+    work = question.course.submission(question.lab, student)
+    return entry if is_current(question.lab, work, entry) else None
+
+
+def _twins(student: str, papers: dict[str, Paper]) -> list[str]:
+    if student not in papers:
+        return []
+    own = papers[student].gist.fingerprint
+    return [one for one in papers if one != student and papers[one].gist.fingerprint == own]
+
+
+def _waits(question: Question, entry: Entry) -> bool:
+    by_hand = entry.in_force(question.place, question.points).score
+    return by_hand is None and entry.grade.fraction(question.place) is None

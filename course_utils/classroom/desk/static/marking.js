@@ -1,0 +1,113 @@
+// Saving, undoing, and moving through a question's answers.
+
+import { ask } from "./api.js";
+import { editRubric } from "./editor.js";
+import { rounded, screen, tell, warn } from "./page.js";
+import { back, form, show } from "./screens.js";
+
+const undoable = []; // for each change that this tab has saved, a function that takes it back
+const trails = new Map(); // by question: the answers that were saved or skipped, and who was skipped
+
+function trail() {
+  const { question } = form.answer;
+  if (!trails.has(question)) trails.set(question, { seen: [], skipped: [] });
+  return trails.get(question);
+}
+
+/** Leave this answer behind, and show the unmarked one that is most like it. */
+function dealNext() {
+  const { question, students } = form.answer;
+  const { seen, skipped } = trail();
+  if (!seen.includes(students[0])) seen.push(students[0]);
+  return show({ view: "queue", question, like: students[0], skipped });
+}
+
+export async function save() {
+  const { answer, draft, score, problem } = form;
+  const { place } = history.state;
+  if (problem) return warn(problem);
+  if (form.isChanged) {
+    const { question, students, rubric, over } = answer;
+    const about = { question, students, answer: answer.digest };
+    let saved;
+    try {
+      saved = await ask("save", { ...about, rubric, over, mark: draft });
+    } catch (error) {
+      if (error.isOvertaken) await lookAgain();
+      const next = error.isOvertaken ? "Here it is as it now stands." : "What you entered is kept.";
+      return warn(`Not saved. ${error.message} ${next}`);
+    }
+    form.forget();
+    undoable.push(async () => {
+      await ask("save", { ...about, over: saved.over, mark: answer.mark, undo: true });
+      await show(place);
+    });
+    const whose = students.length > 1 ? `, for ${students.length} students` : "";
+    tell(score === null ? `Saved${whose}.` : `Saved ${rounded(score)} / ${answer.points}${whose}.`);
+  }
+  if (place.view !== "queue") return back();
+  return score === null ? show(place) : dealNext();
+}
+
+/** Fetch this answer afresh, keeping the draft. If it is another answer now, keep only the words. */
+async function lookAgain() {
+  const before = form;
+  await show(history.state.place);
+  const isSame = form.answer.digest === before.answer.digest;
+  if (before.isChanged) form.change(isSame ? before.draft : { comment: before.draft.comment });
+}
+
+export async function undo() {
+  if (form?.isChanged) return form.change(form.answer.mark);
+  const takeBack = undoable.pop();
+  if (!takeBack) return tell("There is nothing to undo.");
+  try {
+    await takeBack();
+    tell("Undone.");
+  } catch (error) {
+    if (!error.isOvertaken) undoable.push(takeBack); // it may work next time
+    warn(`Not undone. ${error.message}`);
+  }
+}
+
+export function previous() {
+  const { question, students } = form.answer;
+  const { seen } = trail();
+  const student = seen[(seen.includes(students[0]) ? seen.indexOf(students[0]) : seen.length) - 1];
+  return student ? show({ view: "queue", question, student }) : tell("You have seen none before this.");
+}
+
+/** Go forward through the answers already seen; past those, leave this one for last. */
+export function skip() {
+  const { question, students } = form.answer;
+  const passed = trail();
+  const ahead = passed.seen.includes(students[0]) && passed.seen[passed.seen.indexOf(students[0]) + 1];
+  if (ahead && !history.state.place.like) return show({ view: "queue", question, student: ahead });
+  passed.skipped = [...passed.skipped.filter((one) => !students.includes(one)), ...students];
+  return dealNext();
+}
+
+export async function apart() {
+  history.replaceState({ ...history.state, place: { ...history.state.place, alone: true } }, "");
+  await lookAgain();
+}
+
+export function edit() {
+  const { question, rubric, items: before } = form.answer;
+  const { place } = history.state;
+  editRubric(screen.querySelector("aside > .editor"), form.answer, async (items) => {
+    let revised;
+    try {
+      revised = await ask("revise", { question, rubric, items });
+    } catch (error) {
+      if (error.isOvertaken) error.message += " Copy what you typed, and reload the page.";
+      throw error;
+    }
+    undoable.push(async () => {
+      await ask("revise", { question, rubric: revised.rubric, items: before });
+      await show(place);
+    });
+    await lookAgain();
+    tell(`The rubric is saved. Scores that it changed: ${revised.changed}.`);
+  });
+}
