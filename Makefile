@@ -33,5 +33,6 @@ bench: install
 	$(BIN)/python benchmarks/grading.py
 	$(BIN)/python benchmarks/estimators.py
 	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/desk.py
 	$(BIN)/python benchmarks/rough_class.py
 	$(BIN)/python benchmarks/notebooks.py

@@ -21,7 +21,7 @@ from course_utils.classroom.terminal import say
 from course_utils.grading.notebook.lab import Lab
 
 MARKER = ".demo"  # only a folder that holds it is ever cleared
-MARKED = 1 / 3  # of the class; the rest is left for the desk
+MARKED = 0.5  # of the class; the rest is left for the desk
 
 
 def demo(root: Path, size: int) -> None:

@@ -14,6 +14,8 @@ from course_utils.imports import PACKAGE
 
 SLIPS = (0, 0, 0, 1, 1, 1, 2, 2, 3, 5)  # how many a student makes, each as likely as the next
 GIVES_UP = 0.1  # the chance that a student stops before the end
+# One ends each written answer, so that a class has answers that are alike as well as identical.
+ASIDES = ("", "", "I am not sure of the last part.", "I hope that is enough.", "That is my answer.")
 
 
 def hand_in(notebook: Notebook, answers: dict[str, str]) -> dict[str, Any]:
@@ -51,6 +53,7 @@ def write_class(course: Course, lab: Lab, size: int) -> dict[str, dict[str, floa
         answers[first] = f"# {student}\n{answers[first]}"
         if rng.random() < GIVES_UP:
             answers = dict(list(answers.items())[: rng.randrange(3, len(answers))])
+        answers |= {name: answers[name] + rng.choice(ASIDES) for name in prose if name in answers}
         deserved[student] = {name: prose[name]["credit"] for name in prose if name in answers}
         path = course.folder("submitted", lab.name, student) / notebook.file
         course.write(path, json.dumps(hand_in(notebook, answers), indent=1))

@@ -129,7 +129,9 @@ def _of_lab(table: Table, lab: str, only: str | None, lock: bool) -> Select:
         .where(ASSIGNMENT.c.name == lab)
     )
     if only is not None:
-        query = query.where(SUBMISSION.c.student_id == only)
+        # The second is always true. It lets nbgrader's index, which starts with the cell, be used.
+        any_cell = select(CELL.alias().c.id)
+        query = query.where(SUBMISSION.c.student_id == only, table.c.cell_id.in_(any_cell))
     return query.with_for_update(of=table) if lock else query
 
 

@@ -28,7 +28,6 @@ export class MarkForm {
     comment.oninput = () => this.change({ comment: comment.value }, comment);
     for (const box of this.boxes) box.onchange = () => this.tick(box.value, box.checked);
     offerComments(comment, panel.querySelector("[role=listbox]"), answer.comments);
-    if (this.boxes.length === 0) score.select();
   }
 
   get total() {

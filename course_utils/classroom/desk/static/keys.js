@@ -27,14 +27,16 @@ function press(event, back) {
     else back();
     return true;
   }
-  if (key === "enter" ? event.shiftKey : isTyping) return false;
+  const isLetterInNumber = event.target.type === "number" && /^[a-z?/]$/.test(key);
+  if (key === "enter" ? event.shiftKey : isTyping && !isLetterInNumber) return false;
   if (key === "enter" && event.target.matches(":is(button, a, summary):focus-visible")) return false;
   if (event.repeat) return key === "enter"; // a key held down must not mark a whole class
 
   const target = visible("[data-key]").find(({ dataset }) => dataset.key.split(" ").includes(key));
   target?.click();
-  target?.control?.select();
-  return Boolean(target);
+  const box = target?.control ?? target;
+  if (box?.matches(TEXT_BOXES)) box.select();
+  return Boolean(target) && !target.matches(TEXT_BOXES); // a box's own key is typed into it
 }
 
 /** Start listening. `back` is what Escape does, outside a text box or a dialog. */

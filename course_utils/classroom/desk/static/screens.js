@@ -14,6 +14,7 @@ export let form = null;
 /** Show a screen, as a step that Escape or the browser's Back button retraces. */
 export async function go(place) {
   const reply = await fetchScreen(place);
+  tell("");
   history.pushState({ depth: history.state.depth + 1 }, "");
   await draw(place, reply);
 }
