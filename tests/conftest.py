@@ -2,6 +2,7 @@ import os
 import shutil
 import sysconfig
 import venv
+from functools import partial
 
 import pytest
 from hatchling.builders.sdist import SdistBuilder
@@ -10,7 +11,7 @@ from hypothesis import settings
 
 from course_utils.classroom import scaffold
 from course_utils.classroom.demo import release
-from tests import toy
+from tests import marker, toy
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -23,12 +24,18 @@ def new_room(tmp_path_factory):
     scaffold.init(first.root)
     first.write_source(toy.CELLS)
     release(first.course, "toy")
+    return partial(copy_of, first, tmp_path_factory)
 
-    def copy():
-        root = tmp_path_factory.mktemp("course")
-        return toy.Classroom(shutil.copytree(first.root, root, dirs_exist_ok=True))
 
-    return copy
+@pytest.fixture(scope="session")
+def new_class(new_room, tmp_path_factory):
+    """Makes a course in which `marker.ANSWERS` are graded, and wait to be marked by rubric."""
+    return partial(copy_of, marker.grade_class(new_room()), tmp_path_factory)
+
+
+def copy_of(room, tmp_path_factory):
+    root = tmp_path_factory.mktemp("course")
+    return toy.Classroom(shutil.copytree(room.root, root, dirs_exist_ok=True))
 
 
 @pytest.fixture

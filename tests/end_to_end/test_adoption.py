@@ -10,6 +10,7 @@ import yaml
 
 from course_utils.classroom import commands
 from course_utils.classroom.demo import release
+from tests.marker import Marker
 from tests.toy import AUTOMATIC, ROOT, Classroom, cell, run
 
 
@@ -18,7 +19,8 @@ def test_the_demo_works_from_a_wheel_in_any_folder(wheel_python, tmp_path):
     said = subprocess.check_output([*command, "demo", "d", "--students=4"], cwd=tmp_path, text=True)
     pages = re.findall(r"Open .*: (.*)", said)
     assert [(tmp_path / page).exists() for page in pages] == [True] * 4
-    assert "report" in said.splitlines()[-1]
+    assert re.fullmatch("Mark the rest .*: cd d && .*course mark huber", said.splitlines()[-1])
+    assert Marker(Classroom(tmp_path / "d", "huber")).next(question="written_convexity")
     assert said.count("unreadable") == 2
 
 

@@ -108,7 +108,7 @@ def _earlier(db: Connection, question: Question, dealt: Dealt) -> dict[str, Any]
     if not (others and (mark := entry.mark_on(others[-1], place, question.points)).given):
         return None
     kept = earlier.recall(db, lab.name, dealt.students[0], place, mark.answer)
-    return {"mark": mark, "work": cells.show(lab, question.notebook, kept)}
+    return {"mark": mark, "work": cells.show(lab, question.notebook, kept or [])}
 
 
 def _matched(source: Rubric, rubric: Rubric) -> list[dict[str, Any]]:

@@ -1,6 +1,5 @@
 """What the page sends, checked and made into marks and rubrics."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
@@ -31,8 +30,8 @@ class Fields:
     def number(self, name: str) -> float | None:
         """A number of points."""
         value = self._get(name, int | float, "a number")
-        if value is not None and not (abs(value) <= MAX_POINTS and math.isfinite(value)):
-            raise CourseError(f"{name} is too large to be a number of points.")
+        if value is not None and not abs(value) <= MAX_POINTS:
+            raise CourseError(f"{name} must be a number of points, not {value}.")
         return None if value is None else float(value)
 
     def texts(self, name: str) -> list[str]:

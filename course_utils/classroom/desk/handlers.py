@@ -30,19 +30,28 @@ class DeskHandler(JupyterHandler):
     """What the page and its requests share."""
 
     def course(self) -> "Course":
-        """The course that the formgrader has open, or else the one in the server's folder."""
+        """The course that the formgrader has open, or else the one in the server's folder.
+
+        It must lie within that folder: a hub's shared config may name it to students' servers too.
+        """
         from course_utils.classroom.desk.context import open_course
 
-        folders = [self.settings["server_root_dir"]]
+        root = Path(self.settings["server_root_dir"]).expanduser().resolve()
+        folders = [root]
         if formgrader := self.settings.get("nbgrader_formgrader"):
-            folders.insert(0, formgrader.coursedir.root)
-        return open_course([Path(folder).expanduser() for folder in folders])
+            folders.insert(0, Path(formgrader.coursedir.root).resolve())
+        return open_course([folder for folder in folders if folder.is_relative_to(root)])
 
     @property
     def marker(self) -> str:
         """Who has signed in. A token names no one, so then it is whoever runs the server."""
         user = self.current_user
-        return (getpass.getuser() if user.name.startswith("Anonymous ") else user.username)[:128]
+        if not user.name.startswith("Anonymous "):
+            return user.username[:128]
+        try:
+            return getpass.getuser()
+        except (KeyError, OSError):  # a container's user may have a number and no name
+            return user.name
 
 
 class Page(DeskHandler):

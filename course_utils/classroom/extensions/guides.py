@@ -1,5 +1,7 @@
 """What a TA sees in the formgrader besides the work. It is added on viewing, and never stored."""
 
+from urllib.parse import quote
+
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
@@ -8,7 +10,7 @@ from course_utils.grading.notebook import safe_html
 from course_utils.grading.notebook.lab import Cell, Lab, Notebook
 
 
-def add_guides(nb: NotebookNode, lab: Lab, notebook: Notebook) -> None:
+def add_guides(nb: NotebookNode, lab: Lab, notebook: Notebook, base_url: str) -> None:
     """Put the repairs at the top of a graded copy, and the model answer under each one to mark."""
     source = {cell.id: cell for cell in notebook.cells}
     to_mark = [
@@ -16,7 +18,8 @@ def add_guides(nb: NotebookNode, lab: Lab, notebook: Notebook) -> None:
     ]
     preamble = safe_html.preamble(notebook)
     about = nb.metadata.get("course", {})
-    cells = [_box("marking_notes.html", about=about, to_mark=to_mark)]
+    desk = f"{base_url}/desk/{quote(lab.name)}"
+    cells = [_box("marking_notes.html", about=about, to_mark=to_mark, desk=desk)]
     for cell in nb.cells:
         ours = source.get(Cell("", cell).id)
         if ours and ours.is_skipped:

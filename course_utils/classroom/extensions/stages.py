@@ -185,7 +185,9 @@ class PrepareForMarking(NbGraderPreprocessor):
             for key in "student", "first_name", "last_name":  # its template does not escape them
                 resources[key] = resources[key] and html.escape(resources[key])
             lab = read_lab(Course(self.config), resources["assignment_id"])
-            guides.add_guides(nb, lab, lab.notebook(resources["notebook_id"]))
+            guides.add_guides(
+                nb, lab, lab.notebook(resources["notebook_id"]), resources["base_url"]
+            )
         return nb, resources
 
 

@@ -127,11 +127,10 @@ def _of_lab(table: Table, lab: str, only: str | None, lock: bool) -> Select:
         .join(table, table.c.notebook_id == SUBMITTED.c.id)
         .join(CELL, CELL.c.id == table.c.cell_id)
         .where(ASSIGNMENT.c.name == lab)
+        .where(CELL.c.notebook_id == NOTEBOOK.c.id)  # always so, but it lets an index be used
     )
     if only is not None:
-        # The second is always true. It lets nbgrader's index, which starts with the cell, be used.
-        any_cell = select(CELL.alias().c.id)
-        query = query.where(SUBMISSION.c.student_id == only, table.c.cell_id.in_(any_cell))
+        query = query.where(SUBMISSION.c.student_id == only)
     return query.with_for_update(of=table) if lock else query
 
 

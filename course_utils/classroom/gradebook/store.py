@@ -1,4 +1,4 @@
-"""Every change to a grade, other than those in `marking`. Each function here is one transaction."""
+"""Every change to a grade, other than those in `marking`. Each is made in one transaction."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -63,14 +63,17 @@ def prepare(course: Course, lab: Lab, releasing: bool = False) -> list[str]:
 def store(course: Course, lab: Lab, work: Submission, graded: Graded) -> None:
     """Make this the student's grade. A hand mark stays in force if its answer is unchanged."""
     student, stamp = work.student, uuid4().hex
+    with open_lab(course, lab.name, write=True) as db:  # apart, so no marker waits for the disk
+        old = ledger.read(db, lab.name, student)[student]
+        old.note(old.typed())
+        _keep_marked_answers(db, course, lab, work, old)
+    copies.write(course, lab, work, graded, stamp)  # until the commit, no grade bears this stamp
     grader = course.grader_digest(lab)
     grade = Grade(work.digest, lab.digest, grader, graded.cause, graded.notebooks, stamp)
     with open_lab(course, lab.name, write=True) as db:
         people.enrol(db, student)
         old = ledger.read(db, lab.name, student, lock=True)[student]
         ledger.record(db, lab.name, student, old, old.typed())
-        _keep_marked_answers(db, course, lab, work, old)
-        copies.write(course, lab, work, graded, stamp)  # until the commit, no grade has this stamp
         renamed = _same_answers(old, grade) | version1.same_answers(course, lab, work, old, grade)
         for (place, before), after in renamed.items():
             hand_marks.rename_answer(db, lab.name, student, place, before, after)

@@ -1,4 +1,4 @@
-"""A course that version 1 left opens whole. `make_version1.py` says who is in it, and why."""
+"""A course that an earlier version left opens whole. `make_version*.py` say who is in each."""
 
 import json
 import shutil
@@ -13,6 +13,7 @@ import pytest
 from course_utils.classroom import commands
 from course_utils.classroom.demo import release
 from course_utils.errors import CourseError
+from tests.marker import Marker, write_model
 from tests.toy import AUTOMATIC, Classroom, cell, dump, find, insert, run
 
 KILL = """
@@ -147,3 +148,22 @@ def test_a_gradebook_from_a_later_version_is_left_alone(old):
         database.execute("UPDATE course_version SET version = 99")
     with pytest.raises(CourseError, match="newer"):
         old.grade()
+
+
+def test_version_2_survives_a_killed_migration_then_opens_whole_and_is_marked(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("version2.zip"), tmp_path)
+    room, before = Classroom(tmp_path), dump(tmp_path / "gradebook.db")
+    killing = [sys.executable, "-c", KILL, "ALTER TABLE", "export", "toy"]
+    assert subprocess.run(killing, cwd=tmp_path).returncode == -9
+    assert dump(tmp_path / "gradebook.db") == before
+
+    commands.export(room.course, room.lab, "csv", tmp_path / "new.csv", None, None)
+    assert (tmp_path / "new.csv").read_bytes() == (tmp_path / "exported.csv").read_bytes()
+    assert dump(max(tmp_path.glob("gradebook.db.backup-*"))) == before
+
+    write_model(room)
+    ta = Marker(room)
+    assert "by ta" in ta.open("named").html and ta.answer["mark"]["extra"] == 0.5
+    assert "This is a resubmission" in ta.open("changed").html
+    ta.open("waiting").save(2)
+    assert room.table()["waiting"]["written_why"] == "1"

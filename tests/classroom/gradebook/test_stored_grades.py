@@ -13,7 +13,7 @@ import pytest
 
 from course_utils import imports
 from course_utils.classroom import commands, copies, scaffold
-from course_utils.classroom.gradebook import hand_marks, people, store
+from course_utils.classroom.gradebook import hand_marks, marking, people
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.hand_marks import HandMark
 from course_utils.classroom.intake.collect import collect
@@ -267,7 +267,7 @@ def test_two_people_marking_while_the_class_is_regraded_lose_nothing(room):
             return book.find_grade("written_why", "toy", "toy", student).manual_score
 
     def at_desk(student, score):
-        store.give(course, lab, student, WHY, HandMark(answer, score, 3, marker="second"))
+        marking.give(course, lab, WHY, [student], HandMark(answer, score, 3, marker="second"))
 
     with ThreadPoolExecutor() as pool:
         first = pool.submit(keep_marking, room.mark, in_formgrader, students[:4])
@@ -304,7 +304,7 @@ def test_reading_changes_nothing(marked):
 def test_every_mark_keeps_its_marker_time_and_rubric_items(marked):
     answer = marked.results()["kim"].grade.answer(WHY)
     mark = HandMark(answer, 3, 3, rubric_items=["outliers"], marker="ta")
-    store.give(marked.course, marked.lab, "kim", WHY, mark)
+    marking.give(marked.course, marked.lab, WHY, ["kim"], mark)
     marked.mark("kim", None)
     marked.grade()
     marks = history(marked, "kim")
@@ -316,7 +316,7 @@ def test_every_mark_keeps_its_marker_time_and_rubric_items(marked):
     assert marks[0].time <= marks[1].time <= marks[2].time
     assert marked.results()["kim"].status == "needs_marking"
     with pytest.raises(CourseError, match="has changed since it was read"):
-        store.give(marked.course, marked.lab, "kim", WHY, HandMark("another answer", 1, 3))
+        marking.give(marked.course, marked.lab, WHY, ["kim"], HandMark("another answer", 1, 3))
 
 
 def test_marks_follow_a_renamed_notebook(marked):

@@ -52,8 +52,8 @@ def test_nbgrader_writes_the_same_feedback(room):
     assert page(room, "kim") == before
 
 
-def test_the_report_counts_mistakes_and_links_to_the_work(room):
+def test_the_report_counts_mistakes_and_holds_its_own_examples(room):
     report = commands.report(room.course, room.lab, None).read_text()
-    assert '<td class="number">2</td><td>average</td>\n<td>took the median' in report
-    assert 'href="../submitted/%3Cb%3Emax/toy">&lt;b&gt;max' in report
-    assert 'href="../feedback/kim/toy/toy.html#check_average"' in report
+    example = report.partition("<b>2</b> took the median")[2].partition("</details>")[0]
+    assert ">median</span>" in example and "That is the median." in example
+    assert "&lt;b&gt;max" in report and "href" not in report

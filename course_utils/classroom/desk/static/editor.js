@@ -48,7 +48,7 @@ export function editRubric(dialog, answer, save) {
   form.elements.source.onfocus = (event) => event.target.select();
   form.onsubmit = (event) => {
     event.preventDefault();
-    attempt(() => save(items()).catch((error) => (problem.textContent = `Not saved. ${error.message}`)));
+    attempt(() => save(items()).catch((error) => (problem.textContent = error.message)));
   };
   problem.textContent = "";
   fill(answer.items);

@@ -33,8 +33,10 @@ export async function save() {
     try {
       saved = await ask("save", { ...about, rubric, over, mark: draft });
     } catch (error) {
-      if (error.isOvertaken) await lookAgain();
-      const next = error.isOvertaken ? "Here it is as it now stands." : "What you entered is kept.";
+      let next = "What you entered is kept.";
+      if (error.isOvertaken) {
+        next = await lookAgain().then(() => "Here it is as it now stands.", ({ message }) => message);
+      }
       return warn(`Not saved. ${error.message} ${next}`);
     }
     form.forget();
@@ -53,7 +55,10 @@ export async function save() {
 async function lookAgain() {
   const before = form;
   await show(history.state.place);
+  before.forget();
   const isSame = form.answer.digest === before.answer.digest;
+  // The draft is about to hide a mark that someone else has given.
+  screen.querySelector(".work > .history").hidden = !isSame || form.answer.over === before.answer.over;
   if (before.isChanged) form.change(isSame ? before.draft : { comment: before.draft.comment });
 }
 
@@ -100,8 +105,8 @@ export function edit() {
     try {
       revised = await ask("revise", { question, rubric, items });
     } catch (error) {
-      if (error.isOvertaken) error.message += " Copy what you typed, and reload the page.";
-      throw error;
+      const next = error.isOvertaken ? " Copy what you typed, and reload the page." : "";
+      throw new Error(`Not saved. ${error.message}${next}`);
     }
     undoable.push(async () => {
       await ask("revise", { question, rubric: revised.rubric, items: before });
