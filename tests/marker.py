@@ -76,7 +76,8 @@ class Marker:
         return self
 
     def save(self, *numbers, adjustment=0, **rest):
-        about = {name: self.answer[name] for name in ("question", "students", "rubric", "over")}
+        echoed = "question", "students", "points", "rubric", "over"
+        about = {name: self.answer[name] for name in echoed}
         ticked = [self.answer["items"][number - 1]["id"] for number in numbers]
         mark = {"ticked": ticked, "adjustment": adjustment, **rest}
         return self.ask("save", answer=self.answer["digest"], mark=mark, **about)

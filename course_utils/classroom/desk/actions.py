@@ -94,6 +94,8 @@ def save(desk: Desk, sent: Fields) -> Reply:
     question, students = desk.question(sent.text("question")), sent.texts("students")
     if not students:
         raise CourseError("A mark must be for at least one student.")
+    if sent.number("points") != question.points:
+        raise Overtaken(f"This question is now out of {question.points:g}.")
     with open_lab(desk.course, desk.lab.name) as db:
         rubric, grade = question.rubric(db), grades.latest(db, desk.lab.name, students[0])
     mark = fields.mark_from(sent.part("mark"), sent.text("answer"), rubric, desk.sitting.marker)

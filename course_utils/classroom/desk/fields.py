@@ -59,6 +59,8 @@ def mark_from(draft: Fields, answer: str, rubric: Rubric, marker: str) -> HandMa
     extra, comment = draft.number("extra") or None, draft.text("comment").strip() or None
     if extra and extra < 0:
         raise CourseError("Extra credit cannot be negative.")
+    if ticked and not rubric.out_of:
+        raise CourseError("A question that is worth no points has no rubric.")
     if ticked or (rubric.items and adjustment == 0):
         adjustment = adjustment or 0.0
         score: float | None = rubric.score(ticked, adjustment)

@@ -147,6 +147,8 @@ def test_a_rubric_and_its_marks_are_scaled_with_the_question(room, ta):
     for folder in sorted((room.root / "submitted").iterdir())[1:]:
         shutil.rmtree(folder)
     write_model(room, points=6)
+    with pytest.raises(Overtaken, match="now out of 6"):
+        ta.save(adjustment=3)
     room.grade()
     assert scores(room, "s01") == [5]
     assert [item["points"] for item in ta.open("s01").answer["items"]] == [4, 2]

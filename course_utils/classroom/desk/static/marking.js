@@ -27,8 +27,8 @@ export async function save() {
   const { place } = history.state;
   if (problem) return warn(problem);
   if (form.isChanged) {
-    const { question, students, rubric, over } = answer;
-    const about = { question, students, answer: answer.digest };
+    const { question, students, points, rubric, over } = answer;
+    const about = { question, students, points, answer: answer.digest };
     let saved;
     try {
       saved = await ask("save", { ...about, rubric, over, mark: draft });
@@ -45,7 +45,7 @@ export async function save() {
       await show(place);
     });
     const whose = students.length > 1 ? `, for ${students.length} students` : "";
-    tell(score === null ? `Saved${whose}.` : `Saved ${rounded(score)} / ${answer.points}${whose}.`);
+    tell(score === null ? `Saved${whose}.` : `Saved ${rounded(score)} / ${points}${whose}.`);
   }
   if (place.view !== "queue") return back();
   return score === null ? show(place) : dealNext();
@@ -56,7 +56,7 @@ async function lookAgain() {
   const before = form;
   await show(history.state.place);
   before.forget();
-  const isSame = form.answer.digest === before.answer.digest;
+  const isSame = ["digest", "points"].every((part) => form.answer[part] === before.answer[part]);
   // The draft is about to hide a mark that someone else has given.
   screen.querySelector(".work > .history").hidden = !isSame || form.answer.over === before.answer.over;
   if (before.isChanged) form.change(isSame ? before.draft : { comment: before.draft.comment });

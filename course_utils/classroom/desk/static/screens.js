@@ -15,6 +15,7 @@ export let form = null;
 export async function go(place) {
   const reply = await fetchScreen(place);
   tell("");
+  screen.classList.remove("shows-model");
   history.pushState({ depth: history.state.depth + 1 }, "");
   await draw(place, reply);
 }
