@@ -11,7 +11,8 @@ from typing import Any
 from course_utils.classroom.course import Course
 from course_utils.classroom.submission import Submission
 from course_utils.grading.job import Graded, GradedNotebook
-from course_utils.grading.notebook import answers
+from course_utils.grading.notebook import answers, picture_files
+from course_utils.grading.notebook.choose import choose
 from course_utils.grading.notebook.lab import Cell, Lab, Notebook
 from course_utils.grading.notebook.read import Unreadable, read_cells
 from course_utils.grading.notebook.repair import Repaired, repair

@@ -36,7 +36,7 @@ def view(question: Question, dealt: Dealt, papers: dict[str, Paper]) -> dict[str
         total=len(papers),
         names=names,
         prompt=cells.show(lab, question.notebook, [cell.released for cell in _prompt(question)]),
-        models=[_model(cell) for cell in _answers(question)],
+        models=[_model(question, cell) for cell in _answers(question)],
         work=cells.show(lab, question.notebook, dealt.cells),
         verdict=reasons.of_grader(graded, question.points) if graded.reason else None,
         fault=graded.fault,
@@ -94,11 +94,13 @@ def _prompt(question: Question) -> list[Cell]:
     return found[::-1]
 
 
-def _model(cell: Cell) -> cells.Shown:
+def _model(question: Question, cell: Cell) -> cells.Shown:
     text = criteria.model_answer(cell)
     if cell.is_code:
         return cells.Shown(cell.id, False, code=cells.highlighted(text))
-    return cells.Shown(cell.id, False, prose=safe_html.render(text, cell.pictures))
+    pictures = safe_html.pictures({"source": text}, question.lab.files) | cell.pictures
+    prose = safe_html.render(text, pictures, safe_html.preamble(question.notebook))
+    return cells.Shown(cell.id, False, prose=prose)
 
 
 def _earlier(db: Connection, question: Question, dealt: Dealt) -> dict[str, Any] | None:

@@ -107,7 +107,7 @@ def is_current(lab: Lab, work: Submission, entry: Entry) -> bool:
     grade = entry.grade
     # nbgrader's `db … remove` deletes a student's boxes, and their extension with them.
     has_boxes = bool(grade.cause) or entry.boxes.keys() >= set(lab.places.values())
-    is_same_work = not work.folder.is_dir() or grade.work == work.digest
+    is_same_work = not work.folder.is_dir() or work.has_digest(grade.work)
     return grade.source == lab.digest and is_same_work and has_boxes
 
 

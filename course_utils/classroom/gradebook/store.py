@@ -74,7 +74,8 @@ def store(course: Course, lab: Lab, work: Submission, graded: Graded) -> None:
         people.enrol(db, student)
         old = ledger.read(db, lab.name, student, lock=True)[student]
         ledger.record(db, lab.name, student, old, old.typed())
-        renamed = _same_answers(old, grade) | version1.same_answers(course, lab, work, old, grade)
+        renamed = _same_answers(old, grade, work)
+        renamed |= version1.same_answers(course, lab, work, old, grade)
         for (place, before), after in renamed.items():
             hand_marks.rename_answer(db, lab.name, student, place, before, after)
         for place, box in old.boxes.items():
@@ -110,11 +111,11 @@ def _keep_marked_answers(
     db: Connection, course: Course, lab: Lab, work: Submission, entry: Entry
 ) -> None:
     """Keep them if the student has handed in other work since they were graded."""
-    if any(entry.history.values()) and entry.grade.work != work.digest:
+    if any(entry.history.values()) and not work.has_digest(entry.grade.work):
         earlier.keep(db, course, lab, work.student, entry)
 
 
-def _same_answers(old: Entry, new: Grade) -> dict[tuple[Place, str], str]:
+def _same_answers(old: Entry, new: Grade, work: Submission) -> dict[tuple[Place, str], str]:
     """The marked answers that the new grade knows by another digest, though they are the same.
 
     That is all of them if the same files were graded, and any whose digest was never known.

@@ -10,6 +10,7 @@ from pygments.lexers import PythonLexer
 
 from course_utils.grading.notebook import safe_html
 from course_utils.grading.notebook.lab import Cell, Lab, Notebook
+from course_utils.grading.notebook.prose import tags
 
 NOT_RUN = '<p class="soft">(Grading does not run the experiment that stands here.)</p>'
 
@@ -39,8 +40,10 @@ def _show(lab: Lab, notebook: Notebook, source: dict[str, Cell], cell: dict[str,
         return Shown(key, is_own, prose=NOT_RUN)
     if not graded.is_code:
         if ours and not is_own and not ours.is_code:  # it may have been reworded since
-            cell, text = ours.released, ours.text
-        return Shown(key, is_own, prose=safe_html.render(text, safe_html.pictures(cell, lab.files)))
+            offers = "".join(text.partition(tags.WRAPPER)[1:])  # stray work, under a task
+            cell, text = ours.released, f"{ours.text}\n\n{offers}" if offers else ours.text
+        pictures, preamble = safe_html.pictures(cell, lab.files), safe_html.preamble(notebook)
+        return Shown(key, is_own, prose=safe_html.render(text, pictures, preamble))
     outputs = cell["outputs"]
     if graded.role == "test":
         if ours in notebook.judged_tests or not text.strip():

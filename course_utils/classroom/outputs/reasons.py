@@ -92,6 +92,9 @@ def _lines(rubric: Rubric, hand: HandMark) -> list[Line]:
             lines.append(Line(tone, label, earned, item.points))
         elif is_ticked:
             lines.append(Line("wrong" if item.points else "", label, item.points))
-    if rest := round((hand.score or 0) - rubric.total(hand.rubric_items), 2):
-        lines.append(Line("", "The marker's adjustment", rest))
+    adjustment = hand.adjustment or 0
+    if round(adjustment, 2):
+        lines.append(Line("", "The marker's adjustment", adjustment))
+    if excess := round(rubric.total(hand.rubric_items) + adjustment - (hand.score or 0), 2):
+        lines.append(Line("", f"A score is kept between 0 and {rubric.out_of:g}", -excess))
     return lines

@@ -10,6 +10,7 @@ import pytest
 from course_utils.classroom import commands
 from course_utils.classroom.gradebook import claims, store
 from course_utils.classroom.gradebook.marking import Overtaken
+from course_utils.classroom.outputs import reasons
 from course_utils.errors import CourseError
 from tests.marker import ANSWERS, MODEL, SECRETS, WHY, Marker, resubmit, write_model
 from tests.toy import CELLS, PIXEL, cell, insert
@@ -110,6 +111,8 @@ def test_a_rubric_change_reaches_every_mark_made_with_it_and_no_other(room, ta):
 
     ta.open("s03").save(2, 3)
     assert scores(room, "s03") == [0]  # never below it
+    lines = reasons.of_question(room.lab, room.results()["s03"], WHY).lines
+    assert [line.points for line in lines] == [0, 1, -2, 1] and "between 0" in lines[-1].label
     ta.revise([])
     ta.open("s03").revise([first, second])
     assert scores(room, "s01", "s02", "s03") == [3, 1.5, 1]
@@ -198,10 +201,14 @@ def test_a_task_shows_what_follows_it_and_is_never_taken_for_identical(new_room)
     task["metadata"]["nbgrader"] |= {"task": True, "grade": False}
     room.write_source([*CELLS, task])
     for student in "kim", "lee":
-        room.hand_in(student, insert(room.solved(), "tidy", cell("neat_name = 1")))
+        work = insert(room.solved(), "tidy", cell("neat_name = 1"))
+        room.hand_in(
+            student, insert(work, "title", cell("I chose names with care.", kind="markdown"))
+        )
     room.grade()
     ta = Marker(room)
     assert ta.next(question="tidy") == ["kim"] and "neat_name" in ta.html
+    assert "I chose names with care." in ta.html
     ta.save(1)
     assert [row["tidy"] for row in room.table().values()] == ["2", ""]
 
