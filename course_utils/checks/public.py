@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -42,9 +42,11 @@ def cut_down(inputs: Inputs) -> Iterator[Inputs]:
     Axes of one length are cut alike, so shapes that fitted together still do.
     """
     lengths = [length for value in inputs.values() for length in _shape(value)]
-    for rows, columns in SMALL_SHAPES if lengths else ():
-        kept = {length: rows if length == max(lengths) else columns for length in lengths}
-        yield {name: _cut(value, kept) for name, value in inputs.items()}
+    for (rows, columns), start in product(SMALL_SHAPES if lengths else (), range(0, 20, 4)):
+        kept = {length: slice(columns) for length in lengths}
+        kept[max(lengths)] = slice(start, start + rows)
+        if start + rows < max(lengths) or not start:
+            yield {name: _cut(value, kept) for name, value in inputs.items()}
 
 
 def _shape(value: Any) -> tuple[int, ...]:
@@ -53,14 +55,14 @@ def _shape(value: Any) -> tuple[int, ...]:
     return value.shape if isinstance(value, np.ndarray) else ()
 
 
-def _cut(value: Any, kept: dict[int, int]) -> Any:
+def _cut(value: Any, kept: dict[int, slice]) -> Any:
     if is_table(value):
-        return value.head(kept[len(value)])
+        return value.iloc[kept[len(value)]]
     if isinstance(value, list):
-        return value[: kept[len(value)]]
+        return value[kept[len(value)]]
     if not isinstance(value, np.ndarray):
         return value
-    corner = value[tuple(slice(kept[length]) for length in value.shape)]
+    corner = value[tuple(kept[length] for length in value.shape)]
     if corner.dtype.kind != "f":
         return corner
     return np.reshape([float(f"{entry:.3g}") for entry in corner.flat], corner.shape)

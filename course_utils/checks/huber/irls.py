@@ -53,13 +53,15 @@ def irls_variant(
     weights: Callable[[np.ndarray, float], np.ndarray] = huber_weights,
     size: Callable[[np.ndarray], Any] = norm,
     loss: Callable[..., float] = huber_loss,
+    watches_loss: bool = False,  # stop when the loss has hardly moved
 ) -> tuple[np.ndarray, list[float]]:
     """IRLS, with a keyword for each place where answers differ."""
     iterates = _iterates(X, y, delta, warm, weights)
     path, stopped = [next(iterates)], False
     while len(path) <= n_iter and not stopped:
         path.append(next(iterates))
-        stopped = size(path[-1] - path[-2]) < tol
+        old, new = ([loss(b, X, y, delta)] if watches_loss else b for b in path[-2:])
+        stopped = size(np.subtract(new, old)) < tol
     recorded = path[:-1] if late and stopped else path
     return path[-2 if stale and stopped else -1], [loss(b, X, y, delta) for b in recorded[scored]]
 
@@ -184,12 +186,18 @@ _whole = function_question(
         ),
         *(
             mistake
-            for size in (partial(norm, ord=1), partial(norm, ord=np.inf), lambda step: step @ step)
+            for change in (
+                {"size": partial(norm, ord=1)},
+                {"size": partial(norm, ord=np.inf)},
+                {"size": lambda step: step @ step},
+                {"watches_loss": True},
+            )
             for mistake in _slip(
                 "stops on another norm",
                 "It stops after the wrong number of solves.",
-                "Compare `tol` with ‖Δβ‖₂ itself: not its square, its largest entry or a sum.",
-                size=size,
+                "Compare `tol` with ‖Δβ‖₂ itself: not its square, its largest entry, a sum, "
+                "or the change in the loss.",
+                **change,
             )
         ),
         *_slip(
