@@ -52,7 +52,8 @@ def measure(root: Path, page: Page) -> None:
             printed = time.perf_counter()
             page.goto(address)
             page.locator(".row.question").first.wait_for(state="attached")
-            opened, first = time.perf_counter(), milliseconds(page, "1")
+            opened = time.perf_counter()
+            first = milliseconds(page, str(page.locator(".row.question").count()))  # a written one
             laps = []
             while len(laps) < ANSWERS and page.locator(".marking").count():
                 page.wait_for_selector(READY)

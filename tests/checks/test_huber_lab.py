@@ -61,3 +61,8 @@ def test_a_given_variable_overwritten_by_junk_costs_points(name):
     namespace = answered("huber", name, {"old": "", "new": ""})
     for junk in JUNK:
         assert QUESTIONS[name].verdict({**namespace, "X": junk}, "junk").fraction < 1
+
+
+def test_a_gradient_that_is_zero_but_for_rounding_passes():
+    namespace = answered("huber", "huber_gradient", {"old": "", "new": ""})
+    assert QUESTIONS["huber_gradient"].verdict(namespace, "huber/student561").fraction == 1

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from course_utils.checks.huber.inputs import EXAMPLE, SLIP, regression, threshold
 from course_utils.checks.question import Mistake, function_question
-from course_utils.labkit.core.ladder import Inputs
+from course_utils.labkit.core.ladder import Contract, Inputs
 from course_utils.reference import huber as reference
 from course_utils.reference.huber import huber
 
@@ -131,6 +131,7 @@ huber_loss = function_question(
 huber_gradient = function_question(
     "huber_gradient",
     reference=reference.huber_gradient,
+    contract=Contract(atol=1e-14),  # with one column, the rows' pulls may cancel exactly
     example={**POINT, "delta": DELTA},
     draw=_points,
     mistakes=[
