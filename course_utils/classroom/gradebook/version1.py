@@ -25,7 +25,7 @@ from course_utils.grading.notebook import answers, picture_files
 from course_utils.grading.notebook.choose import choose
 from course_utils.grading.notebook.lab import Lab, Place
 from course_utils.grading.notebook.read import Unreadable
-from course_utils.grading.notebook.repair import Step
+from course_utils.grading.notebook.step import Step
 
 OLD = "v1:"  # before an answer's digest, while that is still of version 1's kind
 FIELDS = {"manual_score": "score", "extra_credit": "extra_credit", "manual_comment": "comment"}

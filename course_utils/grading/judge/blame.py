@@ -1,7 +1,7 @@
 """Trace a failed test back to the cell whose error caused it."""
 
-from course_utils.grading.notebook.repair import Step
 from course_utils.grading.notebook.statements import as_python, unwrapped
+from course_utils.grading.notebook.step import Step
 from course_utils.grading.protocol.limits import Stopped
 from course_utils.labkit.core.causes import Ran, raised, with_cause
 from course_utils.labkit.core.verdict import Outcome, Verdict

@@ -11,7 +11,8 @@ from course_utils.grading.notebook import answers, picture_files, strays
 from course_utils.grading.notebook.choose import choose
 from course_utils.grading.notebook.lab import Cell, Notebook
 from course_utils.grading.notebook.read import Unreadable
-from course_utils.grading.notebook.repair import Repaired, Step
+from course_utils.grading.notebook.repair import Repaired
+from course_utils.grading.notebook.step import Step
 from course_utils.grading.notebook.write import as_file, graded_copy, plain
 from course_utils.labkit.core.verdict import Outcome
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import compress
 
 from course_utils.grading.notebook.lab import Cell
-from course_utils.grading.notebook.repair import Step
 from course_utils.grading.notebook.statements import Statement, draws, statements
+from course_utils.grading.notebook.step import Step
 
 
 @dataclass(frozen=True, order=True)

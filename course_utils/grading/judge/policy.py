@@ -11,6 +11,7 @@ from course_utils.labkit.core.verdict import Outcome
 Tried = Sequence[tuple[Reading, Mark]]  # in place comes first
 NEVER_CALLED = (Outcome.NOT_STARTED, Outcome.UNFINISHED, Outcome.NOT_PYTHON)
 DID_NOT_RUN = (*NEVER_CALLED, Outcome.RAISED)
+MAY_BE_OURS = ("", *(outcome for outcome in Outcome if outcome not in NEVER_CALLED))
 UNEXPLAINED = ("", *(outcome for outcome in Outcome if outcome != Outcome.HIT_A_LIMIT))
 
 

@@ -17,8 +17,8 @@ from typing import Literal, NamedTuple
 
 from course_utils.grading.judge.needs import Index, Slice, slice_for
 from course_utils.grading.notebook.lab import Cell, Notebook
-from course_utils.grading.notebook.repair import Step, model_steps
 from course_utils.grading.notebook.statements import bound_names, free_names, statements, words
+from course_utils.grading.notebook.step import Step, model_steps
 
 Name = Literal["in place", "as it ends", "alone"]
 RUNAWAY = "def {0}(*_, **__):\n    raise TimeoutError('{0} hit a limit, so it is not run again')"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from course_utils.grading.judge.readings import Part, Reading
 from course_utils.grading.judge.session import Session
 from course_utils.grading.notebook.lab import Cell
-from course_utils.grading.notebook.repair import Step
 from course_utils.grading.notebook.statements import Statement, as_python, source_of, statements
+from course_utils.grading.notebook.step import Step
 from course_utils.grading.protocol.limits import Stopped
 from course_utils.grading.protocol.services import Author
 from course_utils.labkit.core.lines import Raised

@@ -21,8 +21,8 @@ from course_utils.grading.judge.readings import Reading, Readings
 from course_utils.grading.judge.replay import Replay, Stops
 from course_utils.grading.judge.session import Session
 from course_utils.grading.notebook.lab import Cell, Notebook
-from course_utils.grading.notebook.repair import Step
 from course_utils.grading.notebook.statements import statements
+from course_utils.grading.notebook.step import Step
 from course_utils.grading.protocol.limits import Stopped
 from course_utils.labkit.core.lines import Raised
 from course_utils.labkit.core.verdict import Outcome, Verdict
@@ -121,10 +121,10 @@ class _Runs:
         return policy.best(tried, any(readings.step_of[cell].new_code for cell in own))
 
     def _may_be_unlucky(self, test: Cell) -> bool:
-        """Whether a function lost points on inputs that were drawn for this student alone."""
+        """Whether a function lost points, for no known mistake, on this student's own inputs."""
         mark, is_judged = self.marks[test], test in self.notebook.judged_tests
         is_function = any(answer.lends for answer in self.notebook.answers_of(test))
-        was_wrong = mark.fraction not in (1, None) and mark.mistake not in policy.NEVER_CALLED
+        was_wrong = mark.fraction not in (1, None) and mark.mistake in policy.MAY_BE_OURS
         return bool(self.session.job.student) and is_judged and is_function and was_wrong
 
     def _bad_luck(self, replay: Replay, model: Readings, test: Cell) -> Mark | None:

@@ -4,8 +4,8 @@ from course_utils.grading.job import Job, Vetting
 from course_utils.grading.judge.grade import run_lab
 from course_utils.grading.judge.run import Result
 from course_utils.grading.notebook.lab import Cell, Notebook
-from course_utils.grading.notebook.repair import Step, model_steps
 from course_utils.grading.notebook.statements import needed_by
+from course_utils.grading.notebook.step import Step, model_steps
 from course_utils.grading.notebook.write import plain
 from course_utils.labkit.core.verdict import Outcome
 

@@ -5,7 +5,7 @@ import hashlib
 from course_utils.grading.notebook.helpers import code_behind
 from course_utils.grading.notebook.lab import Notebook
 from course_utils.grading.notebook.read import SubmittedCell
-from course_utils.grading.notebook.repair import Step
+from course_utils.grading.notebook.step import Step
 from course_utils.grading.notebook.strays import belonging_to, shows_photo
 
 

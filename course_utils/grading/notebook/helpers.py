@@ -3,7 +3,6 @@
 import ast
 
 from course_utils.grading.notebook.lab import Cell, modules_among, scripts_among
-from course_utils.grading.notebook.repair import Step
 from course_utils.grading.notebook.statements import (
     Statement,
     bound_names,
@@ -13,6 +12,7 @@ from course_utils.grading.notebook.statements import (
     statements,
     words,
 )
+from course_utils.grading.notebook.step import Step
 
 
 def code_behind(

@@ -8,7 +8,8 @@ from urllib.parse import quote
 from course_utils.grading.notebook.lab import Lab
 from course_utils.grading.notebook.prose.pictures import address, is_picture, named_in, take_out
 from course_utils.grading.notebook.read import SubmittedCell
-from course_utils.grading.notebook.repair import Repaired, Step
+from course_utils.grading.notebook.repair import Repaired
+from course_utils.grading.notebook.step import Step
 
 MAX_UNNAMED = 10  # more pictures than this, that no cell names, are a data set
 MAX_SEARCHED = 1_000_000  # characters of one notebook in which names are looked for

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from course_utils.grading.notebook.read import SubmittedCell
-from course_utils.grading.notebook.repair import Step
 from course_utils.grading.notebook.statements import prose_words
+from course_utils.grading.notebook.step import Step
 
 SHORT, LONG = 5, 20  # words in comments that may be an answer: in a new cell, and among other code
 LOADS_PICTURE = re.compile(r"\b(Image|SVG|imread|upload)\b|<img")

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from course_utils.grading.notebook.prose.renderer import Renderer
-from course_utils.grading.notebook.repair import Step
+from course_utils.grading.notebook.step import Step
 from course_utils.grading.notebook.written import Written
 
 CELLS_OF_OUTPUT = 20  # a whole notebook keeps this many times one cell's limit

@@ -9,7 +9,7 @@ from course_utils.grading.notebook.prose import tags
 from course_utils.grading.notebook.prose.macros import preamble_of
 from course_utils.grading.notebook.prose.renderer import Renderer
 from course_utils.grading.notebook.read import SubmittedCell, attachments
-from course_utils.grading.notebook.repair import Step
+from course_utils.grading.notebook.step import Step
 
 MAX_OFFERED = 30_000_000  # characters of HTML that one notebook repeats beside its questions
 SAVED = "The grader's run drew no picture here. This is from the submission:"

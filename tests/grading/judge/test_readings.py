@@ -7,7 +7,7 @@ from course_utils.grading.judge import policy
 from course_utils.grading.judge.readings import Part, Reading, Readings
 from course_utils.grading.notebook.lab import Cell, Notebook
 from course_utils.grading.notebook.read import SubmittedCell
-from course_utils.grading.notebook.repair import Step
+from course_utils.grading.notebook.step import Step
 from tests.toy import cell
 
 

@@ -19,7 +19,7 @@ from course_utils.grading.notebook import answers, picture_files, safe_html
 from course_utils.grading.notebook.choose import choose
 from course_utils.grading.notebook.lab import Cell
 from course_utils.grading.notebook.read import SubmittedCell
-from course_utils.grading.notebook.repair import Step
+from course_utils.grading.notebook.step import Step
 from course_utils.grading.notebook.write import graded_copy
 from tests.toy import AUTOMATIC, PROSE, cell, find, insert
 
