@@ -196,7 +196,8 @@ def test_the_lab_s_libraries_are_imported_before_a_student_s_code_starts(new_roo
     assert find(json.loads(room.graded("kim")), "probe")["outputs"][0]["text"] == "[True, False]\n"
 
 
-def test_a_worker_that_lives_on_sees_a_corrected_helper_and_draws_the_same_numbers(room):
+def test_a_worker_that_lives_on_sees_a_corrected_helper_and_draws_the_same_numbers(new_room):
+    room = new_room()
     question = "import course_utils, helper\nassert x == helper.WANT"
     dice = "import numpy as np\nassert x\nnp.random.rand() ** (x - 1)"
     room.write_source([answer("x", "", "x = 1"), hidden("x", 1, question), hidden("dice", 1, dice)])
