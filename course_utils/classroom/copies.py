@@ -4,7 +4,7 @@ import json
 import shutil
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,7 @@ def cells_if_of(
 
 
 def work_on(question: Cell, notebook: Notebook, copy: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The cells of a copy that a question is about, with those that the student added below them.
+    """The cells of a copy that a question is about, with those that the student added beside them.
 
     That is an answer itself; a test, after its answers; or all that follows a task.
     """
@@ -63,12 +63,13 @@ def work_on(question: Cell, notebook: Notebook, copy: list[dict[str, Any]]) -> l
     elif question.role == "given":
         below = notebook.cells[notebook.cells.index(question) + 1 :]
         own += takewhile(lambda cell: cell.points is None, below)
-    ids, found, is_wanted = {cell.id for cell in own}, [], False
-    for cell in copy:
-        if "added" not in (graded := Cell("", cell)).tags:
-            is_wanted = graded.id in ids
-        if is_wanted:
-            found.append(cell)
+    ids, found = {cell.id for cell in own}, []
+    runs = [list(run) for _, run in groupby(copy, lambda cell: "added" in Cell("", cell).tags)]
+    for before, run, after in zip([[], *runs], runs, [*runs[1:], []], strict=False):
+        if "added" not in Cell("", run[0]).tags:
+            found += [cell for cell in run if Cell("", cell).id in ids]
+        elif any(Cell("", cell).id in ids for cell in [*before[-1:], *after[:1]]):
+            found += run
     return found
 
 

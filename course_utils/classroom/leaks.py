@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from nbgrader import preprocessors as stock
 from traitlets.config import Config
 
-from course_utils.classroom.desk.criteria import CRITERION
+from course_utils.classroom.desk.criteria import CRITERION, HEADING
 from course_utils.grading.notebook.lab import Cell, Lab
 
 TAG_IT = "If that is meant, give the cell the tag `intended`."
@@ -29,6 +29,7 @@ def find_leaks(lab: Lab, config: Config) -> Iterator[Leak]:
     markers = _markers(config)
     cells = [(lab.label(nb, cell), cell) for nb in lab.notebooks for cell in nb.cells]
     hidden = [(name, cell, hidden_lines(cell)) for name, cell in cells if cell.role == "answer"]
+    answers = {name for name, _, _ in hidden}
     shown = [(name, cell.text, cell.is_intended, TAG_IT) for name, cell in cells]
     for name, content in lab.files.items():
         shown.append((name, content.decode(errors="replace"), False, "Move that file away."))
@@ -36,8 +37,8 @@ def find_leaks(lab: Lab, config: Config) -> Iterator[Leak]:
         if marker := markers.search(text):
             sentence = f"Students would see what follows `{marker[0]}` in {place}."
             yield Leak(sentence, is_intended, remedy)
-        if label := next(filter(None, map(_label_on_guidance, CRITERION.finditer(text))), None):
-            sentence = f"Students would see the markers' guidance on {label!r} in {place}."
+        if guidance := _guidance_in(text, is_answer=place in answers):
+            sentence = f"Students would see the markers' guidance on {guidance!r} in {place}."
             yield Leak(sentence, is_intended, remedy)
         squeezed = "".join(text.split())
         for name, answer, lines in hidden:
@@ -58,9 +59,17 @@ def hidden_lines(cell: Cell) -> list[str]:
     ]
 
 
-def _label_on_guidance(criterion: re.Match[str]) -> str | None:
-    """A label says that the rest is private. Criteria with none may well be meant for students."""
-    return criterion["label"] if criterion["guidance"].strip() else None
+def _guidance_in(text: str, is_answer: bool) -> str:
+    """Words by which to find a criterion that is for markers alone; empty if there is none.
+
+    A label says so, and so does its place in an answer. Others may well be meant for students.
+    """
+    heading = HEADING.search(text) if is_answer else None
+    for found in CRITERION.finditer(text):
+        is_private = found["label"] or (heading and found.start() > heading.start())
+        if is_private and found["guidance"].strip():
+            return found["label"] or found["guidance"].strip()[:40]
+    return ""
 
 
 def _markers(config: Config) -> re.Pattern[str]:

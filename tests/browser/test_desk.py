@@ -210,3 +210,11 @@ def test_it_needs_the_token_and_the_page_s_own_secret(server, tab, new_page):
     stranger = new_page()
     stranger.goto(desk)
     assert "/login" in stranger.url
+
+
+def test_keys_in_the_score_box_do_what_they_do_elsewhere(room, tab):
+    tab.press("1", "s", text="1,5")
+    tab.press("ArrowDown", "+")
+    (student,) = tab.students
+    tab.press("Enter", "?")
+    assert exported(room)[student] == "2"

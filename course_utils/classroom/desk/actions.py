@@ -30,7 +30,13 @@ def overview(desk: Desk, sent: Fields) -> Reply:
         if points and (scores or desk.question(key).cell.role != "test"):
             progress[key] = sum(score is not None for score in scores), len(scores)
     uncopied = sum(bool(standing.scores) and not standing.has_copies for standing in everyone)
-    values = {"everyone": everyone, "progress": progress, "uncopied": uncopied}
+    ungraded = sum(not s.scores and s.status == "needs_marking" for s in everyone)
+    values = {
+        "everyone": everyone,
+        "progress": progress,
+        "uncopied": uncopied,
+        "ungraded": ungraded,
+    }
     return {"html": render("desk/overview.html", lab=desk.lab, **values)}
 
 
@@ -116,9 +122,13 @@ def revise(desk: Desk, sent: Fields) -> Reply:
         raise CourseError("A question that is worth no points has no rubric.")
     with open_lab(desk.course, desk.lab.name) as db:
         old = question.rubric(db)
+        entries = ledger.read(db, desk.lab.name).values() if sent.flag("undo") else ()
     _require_unchanged(old, sent)
     origin = criteria.rubric_of(question.cell).digest
     new = Rubric(fields.items_from(sent.parts("items")), question.points, origin)
+    removed = {item.id for item in old.items} - {item.id for item in new.items}
+    if any(removed & {*one.in_force(question.place, new.out_of).rubric_items} for one in entries):
+        raise Overtaken("An item that it added has been ticked since. Remove it in the editor.")
     changed = marking.revise(desk.course, desk.lab, question.place, old, new, desk.sitting.marker)
     return {"rubric": new.digest, "changed": changed}
 

@@ -116,9 +116,12 @@ def _earlier(db: Connection, question: Question, dealt: Dealt) -> dict[str, Any]
 def _matched(source: Rubric, rubric: Rubric) -> list[dict[str, Any]]:
     """The source's items. One with the label or guidance of an item in force keeps its ticks."""
     free, found = list(rubric.items), []
+    labels = {item.label for item in source.items} - {""}
     for item in source.items:
-        words = {item.label, item.guidance} - {""}
-        same = [old for old in free if old.id == item.id or words & {old.label, old.guidance}]
+        same = [old for old in free if old.id == item.id or old.label == item.label != ""]
+        same += [
+            old for old in free if old.guidance == item.guidance != "" and old.label not in labels
+        ]
         if same:
             free.remove(same[0])
         found.append(asdict(item) | {"id": same[0].id if same else ""})

@@ -7,6 +7,7 @@ They follow the words "Marking criteria", or the start of one of nbgrader's mark
 """
 
 import re
+from fractions import Fraction
 from functools import lru_cache
 
 from course_utils.classroom.gradebook.rubrics import Item, Rubric
@@ -15,10 +16,12 @@ from course_utils.grading.notebook.lab import Cell
 
 MAX_LABEL = 80
 HEADING = re.compile(r"^.*(marking criteria|BEGIN MARK SCHEME).*$", re.IGNORECASE | re.MULTILINE)
+BULLET = r"(?:[-*+]|\d+[.)]) +"
+LABEL = rf'shown as ["“](?P<label>[^"“”\n]{{1,{MAX_LABEL}}})["”](?=[:.,]| +[-–—] |\s*$)'
 CRITERION = re.compile(  # in a code cell, its margin is a comment's
-    r"^(?P<margin>(?:# ?)?)[-*] +(?P<points>[-+−]?\d*\.?\d+) (?:point|pt|mark)s?\b"
-    rf'(?:, shown as ["“](?P<label>[^"“”\n]{{1,{MAX_LABEL}}})["”](?=:|\s*$))?'
-    r"[:,]?(?P<guidance>.*(?:\n(?P=margin) +(?![-*] +[-+−]?[\d.]+ )\S.*)*)\n?",
+    rf"^(?P<margin>(?: *# ?)?){BULLET}\**(?P<points>[-+−–]?(?:\d+/[1-9]\d*|\d*½|\d*\.?\d+)) "
+    rf"(?:point|pt|mark)s?\b\**(?:,? {LABEL})?(?:[:.,]\**| +[-–—] )?"
+    rf"(?P<guidance>.*(?:\n(?P=margin)(?!{BULLET}) *(?! *{BULLET}[-+−]?[\d.]+ )[^\s#=].*)*)\n?",
     re.MULTILINE,
 )
 
@@ -31,10 +34,10 @@ def rubric_of(cell: Cell) -> Rubric:
     for found in CRITERION.finditer(cell.source, heading.end()) if heading else ():
         label = (found["label"] or "").strip()
         guidance = " ".join(found["guidance"].replace(f"\n{found['margin']}", " ").split())
-        name = digest([guidance or label])
+        name = digest([label, guidance])
         while any(item.id == name for item in items):
             name = digest([name])
-        items.append(Item(name, float(found["points"].replace("−", "-")), label, guidance))
+        items.append(Item(name, _number(found["points"]), label, guidance))
     rubric = Rubric(tuple(items), cell.points or 0)
     return Rubric(rubric.items, rubric.out_of, origin=rubric.digest)
 
@@ -58,3 +61,7 @@ def as_source(rubric: Rubric) -> str:
             line += f', shown as "{item.label}"'
         lines.append(f"{line}: {item.guidance}" if item.guidance else line)
     return "\n".join(lines)
+
+
+def _number(typed: str) -> float:
+    return float(Fraction(re.sub("[−–]", "-", typed).replace("½", ".5")))

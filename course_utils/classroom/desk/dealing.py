@@ -79,8 +79,8 @@ def _deal(
         their_mark = theirs.in_force(question.place, question.points)
         if their_mark.digest == mark.digest:
             students.append(twin)
-        elif their_mark.score is not None and _waits(question, entry):
-            precedent = their_mark
+        elif their_mark.score is not None and not _is_exception(their_mark, entry):
+            precedent = their_mark if _waits(question, entry) else None
     holder = next((others[one] for one in students if one in others), "")
     return Dealt(students, entry, cells, precedent, holder)
 
@@ -98,6 +98,11 @@ def _twins(student: str, papers: dict[str, Paper]) -> list[str]:
         return []
     own = papers[student].gist.fingerprint
     return [one for one in papers if one != student and papers[one].gist.fingerprint == own]
+
+
+def _is_exception(mark: HandMark, twin: Entry) -> bool:
+    """Whether a marker gave it apart from this identical answer, which was there at the time."""
+    return bool(mark.marker and mark.time and twin.grade.time and twin.grade.time < mark.time)
 
 
 def _waits(question: Question, entry: Entry) -> bool:

@@ -84,17 +84,19 @@ def of_question(lab: Lab, standing: Standing, key: str) -> Reasons:
 
 def _lines(rubric: Rubric, hand: HandMark) -> list[Line]:
     """They add up to the score. A deduction is mentioned only to those who lost it."""
-    lines = []
+    lines, adjustment = [], hand.adjustment or 0
+    if all(item.points <= 0 for item in rubric.items):  # deductions count down from full marks
+        lines.append(Line("", "Points to start with", rubric.out_of))
+        adjustment -= rubric.out_of
     for number, item in enumerate(rubric.items, 1):
         label, is_ticked = item.label or f"Criterion {number}", item.id in hand.rubric_items
-        if item.points > 0:
+        if item.points > 0 and (is_ticked or hand.score != rubric.out_of):
             tone, earned = ("right", item.points) if is_ticked else ("wrong", 0)
             lines.append(Line(tone, label, earned, item.points))
         elif is_ticked:
             lines.append(Line("wrong" if item.points else "", label, item.points))
-    adjustment = hand.adjustment or 0
     if round(adjustment, 2):
         lines.append(Line("", "The marker's adjustment", adjustment))
-    if excess := round(rubric.total(hand.rubric_items) + adjustment - (hand.score or 0), 2):
+    if excess := round(sum(line.points for line in lines) - (hand.score or 0), 2):
         lines.append(Line("", f"A score is kept between 0 and {rubric.out_of:g}", -excess))
     return lines

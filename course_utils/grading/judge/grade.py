@@ -75,7 +75,7 @@ def _marks(job: Job, notebook: Notebook, steps: list[Step], result: Result) -> d
             continue
         if step.role == "test":
             marks[step.cell.id] = _test_mark(step.cell, result, vetting)
-        elif step.work or stray or step.role == "given":
+        elif step.work or stray or step.role == "given" or strays.beside(step, steps):
             marks[step.cell.id] = Mark(None)
         else:
             marks[step.cell.id] = Mark(0.0, "No answer.", mistake=Outcome.NOT_STARTED)

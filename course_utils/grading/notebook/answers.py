@@ -6,7 +6,7 @@ from course_utils.grading.notebook.helpers import code_behind
 from course_utils.grading.notebook.lab import Notebook
 from course_utils.grading.notebook.read import SubmittedCell
 from course_utils.grading.notebook.step import Step
-from course_utils.grading.notebook.strays import belonging_to, shows_photo
+from course_utils.grading.notebook.strays import belonging_to, beside, shows_photo
 
 
 def digests(notebook: Notebook, steps: list[Step], files: dict[str, bytes]) -> dict[str, str]:
@@ -40,7 +40,8 @@ def _marked(notebook: Notebook, steps: list[Step], step: Step, files: dict[str, 
     code = code_behind(steps, answers, cell, files) if cell.is_code else []
     if cell.role == "test" or cell.points is None:
         return code
-    others = [other.work for other in belonging_to(step, steps) if other.work]
+    shown = {*belonging_to(step, steps), *(beside(step, steps) if cell.role == "answer" else ())}
+    others = [other.work for other in steps if other.work and other in shown]
     if step.work:
         marked = [as_read(step.work), *code, *map(as_read, others)]
     else:

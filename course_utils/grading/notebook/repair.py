@@ -234,12 +234,13 @@ def _typed_into(cell: Cell, handed: SubmittedCell) -> SubmittedCell | None:
         new = [s for s in statements(handed.text) if s.text not in ours]
         own = [s.text for s in new if s.binds - fixed or not s.binds]
     else:
-        lines = cell.source.splitlines()
-        own = [
-            line
-            for line in handed.text.splitlines()[:MAX_LINES]
-            if not process.extractOne(line, lines, scorer=fuzz.ratio, score_cutoff=ALIKE)
-        ]
+        lines, own = cell.source.splitlines(), []
+        for line in handed.text.splitlines()[:MAX_LINES]:
+            alike = process.extractOne(line, lines, scorer=fuzz.ratio, score_cutoff=ALIKE)
+            if not alike:
+                own.append(line)
+            elif line.startswith(alike[0]) and (appended := line[len(alike[0]) :].strip()):
+                own.append(appended)
     text = "\n".join(own).strip()
     return replace(handed, text=text, is_code=cell.is_code) if text else None
 

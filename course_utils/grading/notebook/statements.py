@@ -167,6 +167,15 @@ def draws(code: str) -> bool:
     return bool(DRAWS.search(code))
 
 
+def shows_something(cell: str) -> bool:
+    """Whether it may print, display or draw, or holds a string of several words."""
+    for node in (n for s in statements(cell) if s.node for n in ast.walk(s.node)):
+        is_words = isinstance(node, ast.Constant) and " " in str(node.value)
+        if is_words or isinstance(node, ast.Expr):
+            return True
+    return draws(cell)
+
+
 def imported_modules(cell: str) -> set[str]:
     """What the cell imports, at any depth. `from a import b` gives `a`, and `a.b` in case."""
     nodes = (n for s in statements(cell) if s.node and "import" in s.text for n in ast.walk(s.node))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from course_utils.grading.notebook.read import SubmittedCell
-from course_utils.grading.notebook.statements import prose_words
+from course_utils.grading.notebook.statements import prose_words, shows_something
 from course_utils.grading.notebook.step import Step
 
 SHORT, LONG = 5, 20  # words in comments that may be an answer: in a new cell, and among other code
@@ -14,6 +14,9 @@ POINTER = re.compile(
     r"^\W*see\b|\b(below|bottom|(the|very) end|(last|next|new|added) cell|attached|upload\w*|"
     r"photo|picture|image|scan|pdf|your answer here)\b|!\[",
     re.IGNORECASE,
+)
+GOES_ON = re.compile(
+    r"continued|(last|next|new|added) cell|the (very )?(end|bottom)", re.IGNORECASE
 )
 
 
@@ -64,6 +67,13 @@ def belonging_to(step: Step, steps: list[Step]) -> list[Step]:
     return [other for other in steps if other.work and other in found]
 
 
+def beside(step: Step, steps: list[Step]) -> list[Step]:
+    """The added cells next to an answer that say or show something. A marker reads them with it."""
+    place = steps.index(step)
+    near = [*_added(steps[:place][::-1])[::-1], *_added(steps[place + 1 :])]
+    return [other for other in near if may_be_prose(other) or shows_something(other.text)]
+
+
 def under_task(task: Step, steps: list[Step]) -> list[Step]:
     """What stands between a task and the next question."""
     below = steps[steps.index(task) + 1 :]
@@ -76,6 +86,8 @@ def _added(steps: Iterable[Step]) -> list[Step]:
 
 
 def _points_elsewhere(work: SubmittedCell) -> bool:
-    """Such as "See the last cell", or a picture that is not there."""
+    """Such as "See the last cell", "… continued at the end", or a picture that is not there."""
+    if GOES_ON.search(" ".join(work.text.split()[-8:])):
+        return True
     has_pictures = any(part.shown or "data:" in part.text for part in work.as_handed_in)
     return not has_pictures and len(work.text.split()) < LONG and bool(POINTER.search(work.text))

@@ -75,7 +75,7 @@ class Written:
         if step.cell:
             return f"From {step.cell.label}"
         if step.work and step.work.is_made_up:
-            return f"Handed in beside the notebook: {', '.join(step.work.files)}"
+            return "Handed in beside the notebook"  # a file's name may be the student's
         place = self._steps.index(step)
         above = [other.cell for other in self._steps[:place] if other.cell]
         if not any(other.cell for other in self._steps[place:]):

@@ -24,6 +24,10 @@ def items(source, kind="markdown"):
         ("- -1 point: no units", (-1, "", "no units")),
         ("- 2 points: **OLS**: the\n  limit (1).", (2, "", "**OLS**: the limit (1).")),
         ("- 1 point each: 4 and 320", (1, "", "each: 4 and 320")),
+        ('1. ½ point shown as "Units" - any', (0.5, "Units", "any")),
+        ('- **–1/4 points**, shown as "No units".', (-0.25, "No units", "")),
+        ("- 1 point: goes\non\n- 1 or so", (1, "", "goes on")),
+        ("    # - 1 point: in a\n    #   function\n    return 1", (1, "", "in a function")),
         (
             '- 1 point, shown as "Sign: it is "minus": yes',
             (1, "", 'shown as "Sign: it is "minus": yes'),
@@ -71,4 +75,12 @@ def test_labelled_criteria_in_a_released_cell_are_a_leak(room):
     room.write_source([*CELLS, cell(f"Marking criteria\n{public}\n{private}", "open", "markdown")])
     assert [leak.sentence for leak in find_leaks(room.lab, room.course.config)] == [
         "Students would see the markers' guidance on 'Signs' in open."
+    ]
+
+
+def test_any_criteria_left_outside_an_answer_s_solution_are_a_leak(room):
+    code = "### BEGIN SOLUTION\nx = 1\n### END SOLUTION\n# Marking criteria\n# - 3 points: it is 1"
+    room.write_source([*CELLS, cell(code, "open", points=3, solution=True)])
+    assert [leak.sentence for leak in find_leaks(room.lab, room.course.config)] == [
+        "Students would see the markers' guidance on 'it is 1' in open."
     ]

@@ -13,7 +13,7 @@ from course_utils.classroom.gradebook.marking import Overtaken
 from course_utils.classroom.outputs import reasons
 from course_utils.errors import CourseError
 from tests.marker import ANSWERS, MODEL, SECRETS, WHY, Marker, resubmit, write_model
-from tests.toy import CELLS, PIXEL, cell, insert
+from tests.toy import CELLS, PIXEL, cell, find, insert
 
 
 @pytest.fixture
@@ -42,11 +42,41 @@ def test_identical_answers_are_marked_once_and_a_later_one_still_needs_a_person(
     ta.open("s07", alone=True).save(2)
     assert scores(room, "s06", "s07", "s08") == [None, 1, None]
     assert ta.open("s06").answer["students"] == ["s06", "s08"]
-    assert ta.answer["precedent"]["ticked"] == [ta.answer["items"][1]["id"]]
+    assert ta.answer["precedent"] is None  # that one was an exception
     ta.save(2)
     assert scores(room, "s06", "s07", "s08") == [1, 1, 1]
     ta.ask("answers")
     assert "<b>3 ×</b> No idea." in ta.html
+    resubmit(room, "s01", "No idea.")
+    assert scores(room, "s01") == [None]
+    assert ta.open("s01").answer["precedent"]["ticked"] == [ta.answer["items"][1]["id"]]
+
+
+def test_what_stands_beside_an_answer_is_shown_with_it_and_is_part_of_it(room, ta):
+    def hand_in(student, after, text, why="See the numbers."):
+        room.hand_in(student, insert(room.solved(written_why=why), after, cell(text)))
+
+    hand_in("s01", "ask_why", "print(6 * 7)"), hand_in("s02", "ask_why", "print(6 * 8)")
+    hand_in("s03", WHY, "print(1)"), hand_in("s04", WHY, "x = 1")
+    hand_in("s05", WHY, "answer = 'It resists.'", why="YOUR ANSWER HERE")
+    typed = room.solved(written_why="YOUR ANSWER HERE")
+    find(typed, "ask_why")["source"] += " Outliers."
+    room.hand_in("s06", typed)
+    room.grade()
+    assert ta.open("s01").answer["students"] == ["s01"]
+    assert ">42" in ta.html
+    ta.open("s03").save(1), ta.open("s04").save(1)
+    hand_in("s03", WHY, "print(2)"), hand_in("s04", WHY, "x = 2")
+    room.grade()
+    assert scores(room, "s03", "s04", "s05", "s06") == [None, 2, None, None]
+
+
+def test_an_added_item_cannot_be_undone_once_it_is_ticked(room, ta):
+    before = ta.open("s01").answer["items"]
+    ta.revise([*before, {"label": "New", "points": 1}])
+    Marker(room, "other").open("s02").save(3)
+    with pytest.raises(Overtaken, match="ticked since"):
+        ta.ask("revise", rubric=ta.open("s01").answer["rubric"], items=before, undo=True)
 
 
 def test_the_same_words_with_another_picture_are_another_answer(room, ta):

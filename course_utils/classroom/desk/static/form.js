@@ -67,7 +67,7 @@ export class MarkForm {
 
   full() {
     this.change({ ticked: this.answer.items.filter((item) => item.points > 0).map((item) => item.id) });
-    this.setScore(this.answer.points);
+    this.setScore(Math.max(this.answer.points, this.total)); // items may add up to more
   }
 
   nudge(by) {

@@ -1,6 +1,6 @@
 // The keyboard. A shortcut clicks the visible element that lists its key in `data-key`.
 
-import { isBusy, screen } from "./page.js";
+import { isBusy, screen, warn } from "./page.js";
 
 const TEXT_BOXES = "textarea, input:not([type=checkbox])";
 
@@ -20,15 +20,21 @@ function step(by) {
 /** Act on a key, and return whether it had a use here. */
 function press(event, back) {
   const key = event.key.toLowerCase();
+  const isNumber = event.target.type === "number";
   const isTyping = event.target.matches(TEXT_BOXES);
-  if (key === "arrowdown" || key === "arrowup") return step(key === "arrowdown" ? 1 : -1);
+  if (key === "arrowdown" || key === "arrowup") {
+    const by = key === "arrowdown" ? 1 : -1;
+    if (isNumber) screen.querySelector(".work").scrollBy(0, 40 * by); // it would change the score
+    return isNumber || step(by);
+  }
+  if (isNumber && key === ",") return document.execCommand("insertText", false, ".");
   if (key === "escape") {
     if (isTyping) (screen.querySelector(".work") ?? screen.querySelector(".row.question"))?.focus();
     else back();
     return true;
   }
-  const isLetterInNumber = event.target.type === "number" && /^[a-z?/]$/.test(key);
-  if (key === "enter" ? event.shiftKey : isTyping && !isLetterInNumber) return false;
+  const isShortcutInNumber = isNumber && /^([a-z?/+=-]|arrow.+)$/.test(key);
+  if (key === "enter" ? event.shiftKey : isTyping && !isShortcutInNumber) return false;
   if (key === "enter" && event.target.matches(":is(button, a, summary):focus-visible")) return false;
   if (event.repeat) return key === "enter"; // a key held down must not mark a whole class
 
@@ -44,7 +50,9 @@ export function listenForKeys(back) {
   addEventListener("keydown", (event) => {
     const isForBrowser = event.ctrlKey || event.metaKey || event.altKey || /^F\d/.test(event.key);
     if (isForBrowser || event.isComposing || event.defaultPrevented) return;
-    if (isBusy()) event.preventDefault(); // it was meant for an answer that has not been seen yet
-    else if (!document.querySelector("dialog[open]") && press(event, back)) event.preventDefault();
+    if (isBusy()) {
+      event.preventDefault(); // it was meant for an answer that has not been seen yet
+      if (event.key.length === 1) warn("A key that you pressed while the page was waiting was ignored.");
+    } else if (!document.querySelector("dialog[open]") && press(event, back)) event.preventDefault();
   });
 }

@@ -5,7 +5,7 @@ import { editRubric } from "./editor.js";
 import { rounded, screen, tell, warn } from "./page.js";
 import { back, form, show } from "./screens.js";
 
-const undoable = []; // for each change that this tab has saved, a function that takes it back
+const undoable = []; // for each change that this tab has saved, a function that takes it back and says how
 const trails = new Map(); // by question: the answers that were saved or skipped, and who was skipped
 
 function trail() {
@@ -43,6 +43,7 @@ export async function save() {
     undoable.push(async () => {
       await ask("save", { ...about, over: saved.over, mark: answer.mark, undo: true });
       await show(place);
+      return score === null ? "" : `You had given this ${rounded(score)} / ${points}.`;
     });
     const whose = students.length > 1 ? `, for ${students.length} students` : "";
     tell(score === null ? `Saved${whose}.` : `Saved ${rounded(score)} / ${points}${whose}.`);
@@ -67,8 +68,7 @@ export async function undo() {
   const takeBack = undoable.pop();
   if (!takeBack) return tell("There is nothing to undo.");
   try {
-    await takeBack();
-    tell("Undone.");
+    tell(`Undone. ${await takeBack()}`);
   } catch (error) {
     if (!error.isOvertaken) undoable.push(takeBack); // it may work next time
     warn(`Not undone. ${error.message}`);
@@ -109,8 +109,9 @@ export function edit() {
       throw new Error(`Not saved. ${error.message}${next}`);
     }
     undoable.push(async () => {
-      await ask("revise", { question, rubric: revised.rubric, items: before });
+      const { changed } = await ask("revise", { question, rubric: revised.rubric, items: before, undo: true });
       await show(place);
+      return `Scores that it changed back: ${changed}.`;
     });
     await lookAgain();
     tell(`The rubric is saved. Scores that it changed: ${revised.changed}.`);

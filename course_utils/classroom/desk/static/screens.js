@@ -16,6 +16,7 @@ export async function go(place) {
   const reply = await fetchScreen(place);
   tell("");
   screen.classList.remove("shows-model");
+  history.replaceState({ ...history.state, row: rows().indexOf(document.activeElement) }, "");
   history.pushState({ depth: history.state.depth + 1 }, "");
   await draw(place, reply);
 }
@@ -32,7 +33,13 @@ export async function back() {
     addEventListener("popstate", resolve, { once: true });
     history.back();
   });
-  await show(history.state.place);
+  const { place, row } = history.state;
+  await show(place);
+  if (place.view !== "overview") rows()[row]?.focus();
+}
+
+function rows() {
+  return [...screen.querySelectorAll("main [data-go]")];
 }
 
 /** Let other markers have the open answer. If this fails, the hold soon lapses anyway. */
