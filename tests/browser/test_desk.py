@@ -218,3 +218,16 @@ def test_keys_in_the_score_box_do_what_they_do_elsewhere(room, tab):
     (student,) = tab.students
     tab.press("Enter", "?")
     assert exported(room)[student] == "2"
+
+
+def test_a_key_that_is_missed_during_a_slow_save_makes_the_next_save_ask(room, tab):
+    held = []
+    tab.press("1", "1")
+    tab.page.route("**/save", lambda route: held.append(route), times=1)
+    tab.page.keyboard.press("Enter"), tab.page.keyboard.press("1")
+    while not held:
+        tab.page.wait_for_timeout(10)
+    held[0].continue_()
+    tab.press("2", "Enter")
+    expect(tab.alert).to_contain_text("A key was ignored")
+    assert exported(room)[tab.students[0]] == ""

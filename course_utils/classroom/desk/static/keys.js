@@ -1,6 +1,6 @@
 // The keyboard. A shortcut clicks the visible element that lists its key in `data-key`.
 
-import { isBusy, screen, warn } from "./page.js";
+import { isBusy, missed, screen } from "./page.js";
 
 const TEXT_BOXES = "textarea, input:not([type=checkbox])";
 
@@ -52,7 +52,7 @@ export function listenForKeys(back) {
     if (isForBrowser || event.isComposing || event.defaultPrevented) return;
     if (isBusy()) {
       event.preventDefault(); // it was meant for an answer that has not been seen yet
-      if (event.key.length === 1) warn("A key that you pressed while the page was waiting was ignored.");
+      missed.key ||= event.key.length === 1;
     } else if (!document.querySelector("dialog[open]") && press(event, back)) event.preventDefault();
   });
 }

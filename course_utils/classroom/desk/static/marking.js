@@ -2,7 +2,7 @@
 
 import { ask } from "./api.js";
 import { editRubric } from "./editor.js";
-import { rounded, screen, tell, warn } from "./page.js";
+import { missed, rounded, screen, tell, warn } from "./page.js";
 import { back, form, show } from "./screens.js";
 
 const undoable = []; // for each change that this tab has saved, a function that takes it back and says how
@@ -26,6 +26,10 @@ export async function save() {
   const { answer, draft, score, problem } = form;
   const { place } = history.state;
   if (problem) return warn(problem);
+  if (missed.key) {
+    missed.key = false;
+    return warn("A key was ignored while the page was waiting. Check the mark, and press Enter again.");
+  }
   if (form.isChanged) {
     const { question, students, points, rubric, over } = answer;
     const about = { question, students, points, answer: answer.digest };

@@ -4,6 +4,9 @@ export const screen = document.querySelector("#screen");
 const status = document.querySelector("#status");
 const alert = document.querySelector("#alert");
 
+/** Whether a key was ignored while the page was waiting. The next save must then be confirmed. */
+export const missed = { key: false };
+
 /** Say what has just been done. */
 export function tell(message) {
   status.textContent = message;
