@@ -1,5 +1,6 @@
 """Lab 1's four plots, judged on the data drawn."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -84,7 +85,7 @@ def _convergence(answer: Answer, panels: list[Panel]) -> Verdict:
     curves = [(series["x"], series["y"]) for series in series_in(panels)]
     if dots := [(x[0], y[0]) for x, y in curves if len(x) == 1]:  # drawn one at a time
         curves.append(tuple(np.transpose(dots)))
-    for x, y in [*curves, *((x, base**y) for x, y in curves for base in (10, np.e))]:
+    for x, y in [*curves, *((x, base**y) for x, y in curves for base in (10, math.e))]:
         # A log axis has no place for iteration 0, and the start's loss may be put in front.
         if _same(y, losses) or _same(y, losses[1:]) or _same(y[1:], losses):
             if any(_same(x, np.arange(len(x)) + first) for first in (0, 1, 2)):
@@ -181,7 +182,7 @@ def _points_by_delta(panels: list[Panel]) -> Iterator[np.ndarray]:
         for series in panel["series"]:
             yield np.c_[series["x"], series["y"]]
             if "log" in panel["xlabel"].lower() or "ln" in panel["xlabel"]:
-                yield from (np.c_[base ** series["x"], series["y"]] for base in (10, np.e, 2))
+                yield from (np.c_[base ** series["x"], series["y"]] for base in (10, math.e, 2))
             if len(ticks):
                 away = abs(series["x"][:, None] - ticks[:, 0])
                 yield np.c_[ticks[away.argmin(axis=1), 1], series["y"]][away.min(axis=1) < 0.45]
