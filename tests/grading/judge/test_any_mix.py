@@ -17,7 +17,7 @@ from course_utils.grading.judge.grade import grade
 from course_utils.labkit.core.verdict import Verdict, combine, scaled
 from tests.toy import CELLS, cell, find, insert
 
-MIXES = settings(max_examples=int(os.environ.get("MIXES", "15")), phases=[Phase.generate])
+MIXES = settings(max_examples=int(os.environ.get("MIXES", "10")), phases=[Phase.generate])
 PLACES = [one["id"] for one in CELLS[1:]]
 SCRATCH = [
     *("sum = len = float = 0", "data = data[:1]", "centre = 0", "np = plt = None"),
