@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -127,6 +127,7 @@ def function_question(
     def check(answer: Answer, rng: Generator) -> Verdict:
         return check_function(answer, rules, verdicts, map(case, [*examples, *draw(rng)]), smaller)
 
+    @cache  # a release asks twice: to freeze them, and to find their flaws
     def worked_examples() -> list[Case]:
         return [
             Case(lazy.inputs, list(lazy.readings), [result() for result in lazy.mistakes])

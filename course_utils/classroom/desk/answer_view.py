@@ -98,8 +98,7 @@ def _model(question: Question, cell: Cell) -> cells.Shown:
     text = criteria.model_answer(cell)
     if cell.is_code:
         return cells.Shown(cell.id, False, code=cells.highlighted(text))
-    pictures = safe_html.pictures({"source": text}, question.lab.files) | cell.pictures
-    prose = safe_html.render(text, pictures, safe_html.preamble(question.notebook))
+    prose = safe_html.for_staff(text, cell, question.notebook, question.lab.files)
     return cells.Shown(cell.id, False, prose=prose)
 
 

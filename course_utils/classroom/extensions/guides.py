@@ -30,8 +30,7 @@ def add_guides(nb: NotebookNode, lab: Lab, notebook: Notebook, base_url: str) ->
         cells.append(cell)
         if ours and ours.id in to_mark:
             text = f"```python\n{ours.source}\n```" if ours.is_code else ours.source
-            pictures = safe_html.pictures({"source": text}, lab.files) | ours.pictures
-            guide = safe_html.render(text, pictures, preamble)
+            guide = safe_html.for_staff(text, ours, notebook, lab.files)
             cells.append(_box("marking_guide.html", guide=guide))
     nb.cells = cells
 

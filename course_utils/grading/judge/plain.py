@@ -13,7 +13,7 @@ from course_utils.grading.notebook.lab import Cell, Notebook
 from course_utils.grading.notebook.statements import statements, words
 from course_utils.grading.protocol.channel import builtin_kind
 from course_utils.grading.protocol.limits import Stopped
-from course_utils.labkit.core.causes import raised
+from course_utils.labkit.core.causes import raised, undefined_name
 from course_utils.labkit.core.lines import Raised
 from course_utils.labkit.core.verdict import RIGHT, Outcome, Verdict
 
@@ -54,7 +54,7 @@ def _failure(error: Exception, notebook: Notebook, test: Cell) -> Verdict:
     kind = builtin_kind(error)
     line = error.line if isinstance(error, Raised) else None
     ours = notebook.code("given", "test")
-    missing = raised(error).missing  # it only selects among the errors of the shown run
+    missing = undefined_name(error)  # it only selects among the errors of the shown run
     if line and not any(line.text in cell.source for cell in ours):
         return Verdict(0.0, f"Your code raised {kind}.", "", Outcome.RAISED, missing=missing)
     asked = {name for cell in notebook.answers_of(test) for name in cell.defines}

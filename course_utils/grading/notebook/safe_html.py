@@ -7,7 +7,7 @@ with a tag, so a Markdown parser passes it through. `pages/written.css` has its 
 from functools import lru_cache
 from typing import Any
 
-from course_utils.grading.notebook.lab import Notebook
+from course_utils.grading.notebook.lab import Cell, Notebook
 from course_utils.grading.notebook.prose import tags
 from course_utils.grading.notebook.prose.macros import preamble_of
 from course_utils.grading.notebook.prose.pictures import address, is_picture, named_in
@@ -28,6 +28,11 @@ def render(markdown: str, pictures: dict[str, str] | None = None, preamble: str 
     if pictures or "data:" in text:
         return Renderer(preamble).prose(text, pictures or {}) + rendered
     return _render_text(text, preamble) + rendered
+
+
+def for_staff(text: str, cell: Cell, notebook: Notebook, files: dict[str, bytes]) -> str:
+    """Text from a cell's source, such as its model answer, with pictures that students lack."""
+    return render(text, pictures({"source": text}, files) | cell.pictures, preamble(notebook))
 
 
 def sanitize(markup: str) -> str:

@@ -66,14 +66,19 @@ def raised(error: BaseException, subject: str = "It") -> Verdict:
     message = re.sub(r" \([^()]*, line \d+\)$|(?<=depth exceeded) .*", "", str(error)[:300]).rstrip(
         "."
     )
-    undefined = isinstance(error, NameError) and re.match(r"name '(\w+)' is not", message)
     return Verdict(
         0,
         f"{subject} raised {type(error).__name__}: {message}.",
         f"{line or ''} {_hint(error)}".strip(),
         Outcome.NOT_PYTHON if isinstance(error, SyntaxError) else Outcome.RAISED,
-        missing=undefined[1] if undefined else "",
+        missing=undefined_name(error),
     )
+
+
+def undefined_name(error: BaseException) -> str:
+    """The name that a `NameError` is about; empty for any other error."""
+    found = isinstance(error, NameError) and re.match(r"name '(\w+)' is not", str(error)[:300])
+    return found[1] if found else ""
 
 
 def with_cause(verdict: Verdict, own: Ran | None, cells: Sequence[Ran]) -> Verdict:

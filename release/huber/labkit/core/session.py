@@ -36,7 +36,7 @@ def _show_unfinished(
     exercise = _behind(error.name or "") if isinstance(error, NameError) else frame.f_code.co_name
     if exercise == "<module>" and is_stub(code):
         print("○ Not started: finish this exercise, then run the cells from here on.")
-    elif _is_untouched(exercise):
+    elif (own := journal.latest_for(exercise)) and own.is_untouched:
         print(f"○ Not started: finish `{exercise}`, then run the cells from there to here.")
     elif isinstance(error, NameError) and error.name in examples():
         print(f"○ `{error.name}` is not defined: finish its exercise, and run that cell.")
@@ -52,8 +52,3 @@ def _behind(name: str) -> str:
         if name in ran.names and ran.error:
             name = ran.error.missing
     return name
-
-
-def _is_untouched(name: str) -> bool:
-    setters = [ran for ran in journal.cells() if name in ran.names or ran.id == name]
-    return bool(setters) and setters[-1].is_untouched

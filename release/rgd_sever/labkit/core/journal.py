@@ -52,10 +52,12 @@ def claim(question: str) -> list[Ran]:
     return [ran for ran in _claimed.get(question, []) if ran in _latest.values()]
 
 
+def latest_for(name: str) -> Ran | None:
+    """The cell that ran last of those that have this id, or set this name."""
+    return next((ran for ran in reversed(cells()) if ran.id == name or name in ran.names), None)
+
+
 def own_cell(question: str) -> Ran | None:
-    """The cell that holds the answer; None if none that has run is known to."""
-    for ran in reversed(cells()):
-        if ran.id == question or question in ran.names:
-            return ran
-    last = [ran for ran in claim(question) if ran.figures or ran.error][-1:]
-    return last[0] if last else None
+    """The cell that holds the answer; None if none that has run is known to. It claims too."""
+    telling = [ran for ran in claim(question) if ran.figures or ran.error]
+    return latest_for(question) or (telling[-1] if telling else None)

@@ -45,7 +45,6 @@ def check(name: str) -> None:
 def started(name: str) -> None:
     """Say so if this exercise is not started. A release puts this where a test is all hidden."""
     own = journal.own_cell(name)
-    journal.claim(name)
     if own and own.is_untouched:
         _tell(name, NOT_STARTED)
 
@@ -68,7 +67,6 @@ def report(name: str, verdict: Verdict) -> str:
 
 
 def _verdict(name: str, notebook: dict[str, Any]) -> Verdict:
-    journal.claim(name)
     own = journal.own_cell(name)
     # A cell that stopped before it set the name has left an earlier version of the answer there.
     if own and own.error and name in own.left_as_was:
