@@ -1,5 +1,5 @@
-# This course's grader. Keep its settings inside the `try`, and this block last: nbgrader only logs
-# an error in this file, and would then carry on with its stock grader.
+# This course's grader. Keep its settings inside the `try`, and this block last. nbgrader only logs
+# an error in this file, so nbgrader_config.json stops it from carrying on with its stock grader.
 c = get_config()  # noqa: F821
 
 try:
@@ -12,6 +12,7 @@ try:
     # Late work, against the due date in the formgrader. There is no penalty unless you set one.
     # c.LatePolicy.grace_minutes = 0  # within which nothing comes off
     # c.LatePolicy.percent_per_day = 0  # of the score, for each day or part of one
+    # c.LatePolicy.timezone = ""  # the course's, by name, such as "Europe/Berlin"
 
     # What one submission may use.
     # c.Grader.allow_unconfined = False  # grade even where code cannot be confined
@@ -25,4 +26,7 @@ try:
 
     wire(c, Path(__file__).parent)
 except Exception as error:
-    raise SystemExit(f"nbgrader_config.py could not set up the course's grader: {error}") from None
+    from jupyter_server.serverapp import ServerApp
+
+    stop = RuntimeError if ServerApp.initialized() else SystemExit  # JupyterLab must live on
+    raise stop(f"nbgrader_config.py could not set up the course's grader: {error}") from None

@@ -25,6 +25,7 @@ app = typer.Typer(
 )
 
 LabName = Annotated[str, Argument(metavar="LAB", help="A folder in source/, such as huber.")]
+Student = Annotated[str, Argument(metavar="STUDENT", help="Their id, email address or name.")]
 NewFolder = Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]
 Jobs = Annotated[int | None, Option(min=1, help="How many at once. [default: one for each core]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
@@ -37,6 +38,18 @@ class Format(StrEnum):
     csv = "csv"
     canvas = "canvas"
     moodle = "moodle"
+    brightspace = "brightspace"
+    blackboard = "blackboard"
+
+
+class Source(StrEnum):
+    """What `course collect` can read."""
+
+    plain = "plain"
+    canvas = "canvas"
+    moodle = "moodle"
+    brightspace = "brightspace"
+    blackboard = "blackboard"
 
 
 @app.command()
@@ -51,9 +64,9 @@ def init(folder: NewFolder) -> None:
 @app.command()
 def adopt() -> None:
     """Put this nbgrader course under our grader. Its config and marks are kept."""
-    from course_utils.classroom import commands
+    from course_utils.classroom.commands import grading
 
-    commands.adopt(Path())
+    grading.adopt(Path())
 
 
 @app.command()
@@ -68,22 +81,66 @@ def demo(
 
 
 @app.command()
+def roster(
+    file: Annotated[
+        Path,
+        Argument(
+            metavar="FILE",
+            help="nbgrader's student CSV, or the class list or gradebook that an LMS exports. "
+            "A column headed group puts people in groups.",
+        ),
+    ],
+    lab: Annotated[
+        list[str] | None, Option(help="A lab that the groups are for. [default: all]")
+    ] = None,
+) -> None:
+    """Say who is in the class. Safe to repeat; work that is already in is joined to its person."""
+    from course_utils.classroom.commands import people
+
+    people.roster(_course(), file, lab)
+
+
+@app.command()
+def join(
+    old: Annotated[str, Argument(metavar="OLD", help="An id in submitted/, which is to go.")],
+    student: Student,
+) -> None:
+    """Say that two ids are one person's. Their work, marks and extensions go to the second."""
+    from course_utils.classroom.commands import people
+
+    people.join(_course(), old, student)
+
+
+@app.command()
 def collect(
     lab: LabName,
     archive: Annotated[
         Path,
         Argument(
             metavar="ARCHIVE",
-            help="A Canvas or Moodle zip as downloaded, one <student>.ipynb, or a folder of such "
-            "files or of <student>/ folders.",
+            help="An LMS's zip as downloaded, one <student>.ipynb, or a folder of such files or of "
+            "<student>/ folders.",
         ),
     ],
     force: Annotated[bool, Option("--force", help="Take these even over later ones.")] = False,
+    source: Annotated[
+        Source | None, Option("--from", help="What kind it is, if that is not clear.")
+    ] = None,
+    student: Annotated[str | None, Option(help="Whose it all is, whatever it is called.")] = None,
+    worksheet: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Moodle's grading worksheet, for its people, groups and times."
+        ),
+    ] = None,
 ) -> None:
     """Put a download into submitted/. Safe to repeat: earlier work moves to replaced/."""
-    from course_utils.classroom import commands
+    from course_utils.classroom.commands import people
+    from course_utils.classroom.intake import sheet
+    from course_utils.classroom.intake.collect import Options
 
-    commands.collect(*_open(lab), archive, force)
+    options = Options(force, source, student, sheet.read(worksheet) if worksheet else None)
+    people.collect(*_open(lab), archive, options)
 
 
 @app.command()
@@ -94,11 +151,11 @@ def grade(
     force: Annotated[bool, Option("--force", help="Also regrade what is up to date.")] = False,
 ) -> None:
     """Grade what is new or stale, and list what needs a person. Hand marks are kept."""
-    from course_utils.classroom import commands
+    from course_utils.classroom.commands import grading
     from course_utils.classroom.grade import grade_class
 
     course, source = _open(lab)
-    commands.summarise(course, source, grade_class(course, source, jobs, scheduler, force))
+    grading.summarise(course, source, grade_class(course, source, jobs, scheduler, force))
 
 
 @app.command()
@@ -108,61 +165,90 @@ def mark(
     port: Annotated[int, Option(min=1, max=65535, help="The first port to try.")] = 8880,
 ) -> None:
     """Open the marking desk: one question at a time, by rubric."""
-    from course_utils.classroom import commands
+    from course_utils.classroom.commands import grading
 
-    commands.mark(*_open(lab), port, browser)
+    grading.mark(*_open(lab), port, browser)
+
+
+@app.command()
+def due(
+    lab: LabName,
+    time: Annotated[
+        str, Argument(metavar="TIME", help="Such as '2027-03-01 17:00', in the course's time zone.")
+    ],
+) -> None:
+    """Set a lab's deadline."""
+    from course_utils.classroom.commands import people
+
+    people.due(*_open(lab), time)
 
 
 @app.command()
 def extend(
     lab: LabName,
-    student: Annotated[str, Argument(metavar="STUDENT", help="The id, as in submitted/.")],
+    student: Student,
     days: Annotated[float, Argument(metavar="DAYS", help="In all; 0 undoes it.")],
 ) -> None:
     """Give a student an extension. They need not have handed in yet."""
-    from course_utils.classroom import commands
+    from course_utils.classroom.commands import people
 
-    commands.extend(*_open(lab), student, days)
+    people.extend(*_open(lab), student, days)
 
 
 @app.command()
 def feedback(lab: LabName) -> None:
     """Write each student's page in feedback/, and a zip for the LMS."""
-    from course_utils.classroom import commands
+    from course_utils.classroom.commands import returning
 
-    commands.feedback(*_open(lab))
+    returning.feedback(*_open(lab))
 
 
 @app.command()
 def report(lab: LabName, output: Output = None) -> None:
     """Write one page on the class. It shows what to reteach, and who needs attention."""
-    from course_utils.classroom import commands
+    from course_utils.classroom.commands import returning
 
-    commands.report(*_open(lab), output)
+    returning.report(*_open(lab), output)
 
 
 @app.command()
 def export(
-    lab: LabName,
-    to: Annotated[Format, Option(help="canvas and moodle take final grades only.")] = Format.csv,
+    lab: Annotated[
+        str | None, Argument(metavar="[LAB]", help="A folder in source/, such as huber.")
+    ] = None,
+    whole_term: Annotated[
+        bool, Option("--all", help="In place of LAB: every lab's score, and the total.")
+    ] = False,
+    to: Annotated[Format, Option(help="An LMS takes final grades only.")] = Format.csv,
     output: Output = None,
     worksheet: Annotated[
         Path | None,
         Option(
             metavar="FILE",
-            help="Moodle's grading worksheet (required), or Canvas's gradebook export "
-            "(optional: gives the assignment's exact column and points).",
+            help="Moodle's grading worksheet, or another LMS's export of its gradebook. It gives "
+            "the students, the column and the points.",
         ),
     ] = None,
     column: Annotated[
         str | None,
-        Option(help="The assignment's title in Canvas, or the grade's heading in Moodle."),
+        Option(help="The assignment's title in the LMS, or the grade's heading in Moodle."),
+    ] = None,
+    out_of: Annotated[
+        float | None,
+        Option(min=0.01, help="The points in Canvas or Brightspace, in place of --worksheet."),
     ] = None,
 ) -> None:
     """Write the grades, as a table or as a file that the LMS imports."""
-    from course_utils.classroom import commands
+    from course_utils.classroom.commands import returning
 
-    commands.export(*_open(lab), to.value, output, worksheet, column)
+    if bool(lab) == whole_term:
+        raise CourseError("Name one lab, or give --all for the whole term.")
+    if lab:
+        returning.export(*_open(lab), to.value, output, worksheet, column, out_of)
+    elif to != Format.csv or worksheet or column or out_of:
+        raise CourseError("--all writes a plain table. An LMS takes one lab at a time.")
+    else:
+        returning.export_all(_course(), output)
 
 
 @app.command()
@@ -215,11 +301,16 @@ def _listed(text: str | None) -> list[str]:
     return (text or "").replace(",", " ").split()
 
 
-def _open(lab: str) -> "tuple[Course, Lab]":
+def _course() -> "Course":
     from course_utils.classroom.course import Course
+
+    return Course.open()
+
+
+def _open(lab: str) -> "tuple[Course, Lab]":
     from course_utils.classroom.source import read_lab
 
-    course = Course.open()
+    course = _course()
     return course, read_lab(course, Path(lab).name)
 
 

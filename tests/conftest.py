@@ -33,6 +33,23 @@ def new_class(new_room, tmp_path_factory):
     return partial(copy_of, marker.grade_class(new_room()), tmp_path_factory)
 
 
+@pytest.fixture(scope="session")
+def new_term(tmp_path_factory):
+    """Makes a course in which `toy.TINY` has been released twice: as "toy", and as "two"."""
+    first = toy.Classroom(tmp_path_factory.mktemp("term"))
+    scaffold.init(first.root)
+    shutil.rmtree(first.root / "source")
+    for name in "toy", "two":
+        toy.Classroom(first.root, name).write_source(toy.TINY)
+        release(first.course, name)
+    return partial(copy_of, first, tmp_path_factory)
+
+
+@pytest.fixture
+def term(new_term):
+    return new_term()
+
+
 def copy_of(room, tmp_path_factory):
     root = tmp_path_factory.mktemp("course")
     return toy.Classroom(shutil.copytree(room.root, root, dirs_exist_ok=True))

@@ -52,6 +52,7 @@ def test_an_output_never_replaces_something_else(room, refusal, command, output)
 
 
 def test_an_extension_needs_a_known_student(room, refusal):
+    room.hand_in("kim", room.solved())
     assert "no student 'nobody'" in refusal(room.root, "extend", "toy", "nobody", "1")
 
 

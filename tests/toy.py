@@ -7,16 +7,19 @@ import json
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
 from nbgrader.api import Gradebook
 
 from course_utils.classroom import sample
+from course_utils.classroom.commands import people
 from course_utils.classroom.course import Course
 from course_utils.classroom.grade import grade_class
 from course_utils.classroom.gradebook.standing import class_standings
-from course_utils.classroom.outputs.export import export
+from course_utils.classroom.intake.collect import Options, collect
+from course_utils.classroom.outputs.export import table
 from course_utils.classroom.source import read_lab
 from course_utils.files import write_whole
 
@@ -103,6 +106,12 @@ CELLS = [
     ),
     cell("That is the end of the lab. Thank you for reading.", "end", "markdown"),
 ]
+# A lab that is graded in an instant, for tests of people and times: 4 points, and 6 by hand.
+TINY = [
+    answer("double", "x", "return 2 * x"),
+    hidden("double", 4, "assert double(21) == 42"),
+    cell("Because it is.", "written_why", "markdown", 6, True),
+]
 AUTOMATIC = 7
 PROSE = "One wild value drags the mean."
 
@@ -125,6 +134,14 @@ def dump(database):
     """Everything in an SQLite file."""
     with closing(sqlite3.connect(database)) as connection:
         return list(connection.iterdump())
+
+
+def zipped(entries):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in entries.items():
+            archive.writestr(name, data if isinstance(data, bytes) else json.dumps(data))
+    return content.getvalue()
 
 
 def find(nb, name):
@@ -170,6 +187,14 @@ class Classroom:
         settings = "".join(f"    {line}\n" for line in lines)
         path.write_text(path.read_text().replace("    wire(c", settings + "    wire(c"))
 
+    def roster(self, *lines, labs=None):
+        (self.root / "roster.csv").write_text("\n".join(lines))
+        people.roster(self.course, self.root / "roster.csv", labs)
+
+    def download(self, entries, **options):
+        (self.root / "download.zip").write_bytes(zipped(entries))
+        return collect(self.course, self.lab, self.root / "download.zip", Options(**options))
+
     def write_source(self, cells):
         path = self.root / "source" / self.name / f"{self.name}.ipynb"
         write_whole(path, json.dumps(notebook(cells)))
@@ -196,7 +221,7 @@ class Classroom:
         return {result.student: result for result in class_standings(self.course, self.lab)}
 
     def table(self):
-        text, _ = export(self.lab, list(self.results().values()), "csv", None, None)
+        text = table(self.lab, list(self.results().values())).content.decode()
         return {row["student_id"]: row for row in csv.DictReader(io.StringIO(text))}
 
     def graded(self, student):

@@ -7,7 +7,8 @@ import re
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
 
@@ -16,8 +17,9 @@ from nbgrader.coursedir import CourseDirectory
 from sqlalchemy import make_url
 from traitlets.config import Application, Config
 
-from course_utils.classroom.settings import Grader
+from course_utils.classroom.settings import Grader, LatePolicy, check_settings
 from course_utils.classroom.submission import Submission
+from course_utils.classroom.times import zone_named
 from course_utils.errors import CourseError
 from course_utils.files import write_whole
 from course_utils.grading.notebook.lab import Lab
@@ -34,14 +36,13 @@ class Course:
         self.config = config
         self.directory = CourseDirectory(config=config)
         self.root = Path(self.directory.root)
-        self.settings = Grader(config=config)
         self.excluded = set(
             filter(None, map(str.strip, self.directory.student_id_exclude.split(",")))
         )
 
     @classmethod
     def open(cls, root: Path = Path()) -> "Course":
-        """Read the config as nbgrader does, except that an error in it stops us."""
+        """Read the config as nbgrader does, except that an error or a typo in it stops us."""
         if not (root / CONFIG).is_file():
             raise CourseError(
                 f"There is no {CONFIG} in {root.resolve()}: go to the course's folder, "
@@ -50,10 +51,23 @@ class Course:
         loader = Application(raise_config_file_errors=True)
         try:
             loader.load_config_file(CONFIG, [str(root.resolve()), *jupyter_config_path()])
+        except SystemExit as error:  # the config's way to stop nbgrader, but never a server
+            raise CourseError(str(error)) from None
         except Exception as error:
             raise CourseError(f"{CONFIG} cannot be read: {error}") from None
+        check_settings(loader.config)
         loader.config.CourseDirectory.setdefault("root", str(root.resolve()))
         return cls(loader.config)
+
+    @cached_property
+    def settings(self) -> Grader:
+        """The limits on a submission."""
+        return Grader(config=self.config)
+
+    @cached_property
+    def zone(self) -> tzinfo | None:
+        """The course's time zone, if it has set one."""
+        return zone_named(LatePolicy(config=self.config).timezone)
 
     def folder(self, step: str, lab: str, student: str = ".") -> Path:
         """A step is one of nbgrader's (`source`, `submitted`, …), or a folder of our own."""
@@ -120,6 +134,13 @@ class Course:
             with suppress(PermissionError):  # a colleague made it, and so has shared it
                 part.chmod(part.stat().st_mode | rights)
 
+    def remove_if_empty(self, step: str, student: str) -> None:
+        """Remove the student's own folder at this step, if nothing is left in it."""
+        folder = self.folder(step, ".", student)
+        if folder.name == student:
+            with suppress(OSError):
+                folder.rmdir()
+
     def keep_out_of_git(self, pattern: str) -> None:
         """Add a file of students' data to the course's .gitignore, if it has one."""
         path = self.root / ".gitignore"
@@ -139,6 +160,14 @@ class Course:
             except BlockingIOError:
                 print(f"Waiting for another run on {lab} to finish…", file=sys.stderr)
                 fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+
+    @contextmanager
+    def lock_all(self) -> Iterator[None]:
+        """Hold every lab's lock, as to move a student's work in all of them."""
+        with ExitStack() as locks:
+            for lab in self.labs():
+                locks.enter_context(self.lock(lab))
             yield
 
 

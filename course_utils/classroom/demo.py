@@ -9,7 +9,8 @@ from shlex import quote
 from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 
-from course_utils.classroom import commands, sample, scaffold
+from course_utils.classroom import sample, scaffold
+from course_utils.classroom.commands import grading, returning
 from course_utils.classroom.course import Course
 from course_utils.classroom.desk.criteria import rubric_of
 from course_utils.classroom.grade import grade_class
@@ -42,10 +43,10 @@ def demo(root: Path, size: int) -> None:
 
         summary = grade_class(course, lab)
         _mark(course, lab, dict(list(deserved.items())[: int(MARKED * size)]))
-        commands.summarise(course, lab, replace(summary, standings=standings(course, lab)))
-        commands.feedback(course, lab, quiet=True)
+        grading.summarise(course, lab, replace(summary, standings=standings(course, lab)))
+        returning.feedback(course, lab, quiet=True)
         feedback = course.folder("feedback", name, next(iter(deserved))) / f"{name}.html"
-        pages.append((name, feedback, commands.report(course, lab, None, quiet=True)))
+        pages.append((name, feedback, returning.report(course, lab, None, quiet=True)))
         say()
     say("The written answers were made up too, and some carry made-up marks.")
     for name, feedback, _ in pages:

@@ -1,4 +1,4 @@
-"""Folder names that nbgrader misreads. It puts them in patterns and URLs as they stand."""
+"""Folder names that nbgrader misreads, as it puts them in paths, patterns and URLs as they are."""
 
 import re
 from pathlib import Path
@@ -29,3 +29,12 @@ def require_findable(name: str, what: str) -> None:
             f"The {what} {name} has the characters [ and ] in it, so nbgrader cannot find it: "
             "rename it."
         )
+
+
+def require_student_id(student: str) -> str:
+    """Refuse an id that cannot name one folder in `submitted/`. Returns it."""
+    if student.startswith(".") or "/" in student or not student.isprintable():
+        raise CourseError(f"{student!r} cannot be a student's id, as it cannot name a folder.")
+    if not 0 < len(student.encode()) <= 128:
+        raise CourseError(f"A student's id has from 1 to 128 characters, unlike {student[:40]!r}.")
+    return student

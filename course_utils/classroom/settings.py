@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import fields
+from difflib import get_close_matches
 
 from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import Execute
-from traitlets import Bool, Float, Int, default
+from traitlets import Bool, Float, Int, TraitError, Unicode, default
 from traitlets.config import Config, Configurable
 
+from course_utils.classroom.times import zone_named
 from course_utils.errors import CourseError
 from course_utils.grading.protocol.limits import Limits
 
@@ -54,6 +56,12 @@ class LatePolicy(LateSubmissionPlugin):
         0, min=0, max=100, config=True, help="of the score, for each day or part of one"
     )
     grace_minutes = Float(0, min=0, config=True, help="within which nothing comes off")
+    timezone = Unicode(config=True, help='the course\'s, by name, such as "Europe/Berlin"')
+
+    @default("timezone")
+    def _zone_of_the_exchange(self) -> str:
+        name = self.config.get("Exchange", {}).get("timezone", "")
+        return name if "/" in name else ""
 
     def late_submission_penalty(
         self, student_id: str, score: float, total_seconds_late: float
@@ -69,12 +77,20 @@ class LatePolicy(LateSubmissionPlugin):
 SECTIONS = LatePolicy, Grader
 
 
-def check_spelling(config: Config) -> None:
-    """traitlets only warns of a mistyped setting, which would quietly change grades."""
+def check_settings(config: Config) -> None:
+    """traitlets at most warns of a mistyped setting, which would quietly change grades."""
     for section in SECTIONS:
-        known = section.class_trait_names(config=True)
-        for name in set(config[section.__name__]) - set(known):
-            raise CourseError(
-                f"c.{section.__name__}.{name} is not a setting; there are {', '.join(known)}."
-            )
-        section(config=config)  # a value of the wrong type raises here
+        title, known = section.__name__, section.class_trait_names(config=True)
+        for name in set(config) - {title, "NbGrader"}:
+            if get_close_matches(name.casefold(), [title.casefold()], cutoff=0.83):
+                raise CourseError(f"c.{name} is not a section of the settings: write c.{title}.")
+        for name in set(config[title]) - set(known):
+            raise CourseError(f"c.{title}.{name} is not a setting; there are {', '.join(known)}.")
+        try:
+            section(config=config)
+        except TraitError as error:
+            raise CourseError(f"A setting in c.{title} is wrong. {error}") from None
+    if (zone := LatePolicy(config=config).timezone) and not zone_named(zone):
+        raise CourseError(
+            f"c.LatePolicy.timezone must name a region, such as America/New_York, not {zone!r}."
+        )

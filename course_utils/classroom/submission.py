@@ -5,19 +5,15 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Any
-
-from dateutil import parser, tz
 
 from course_utils.grading.notebook.prose.pictures import is_picture
 from course_utils.grading.notebook.read import Unreadable
 from course_utils.grading.protocol.limits import MB
 
 # nbgrader needs these to return feedback.
-EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
+EXCHANGE_FILES = STAMP, SECRET = "timestamp.txt", "submission_secret.txt"
 MAX_NOTEBOOKS, MAX_OTHERS = 50, 200
 PICTURES_MB = 50
 
@@ -129,24 +125,19 @@ class Submission:
             if path.is_file() and not path.is_symlink() and path.stat().st_size < 1000
         }
 
-    def time(self) -> datetime | None:
-        """When it came in, in UTC. Raises ValueError if the stamp is not a time."""
-        text = self.exchange_files().get("timestamp.txt", b"").decode("utf-8-sig").strip()
-        if not text:
-            return None
-        if not re.search(r"^\d{4}|\b[A-Z][a-z]{2}", text):  # is 02/03 in February?
-            raise ValueError("write the year first, as in 2027-03-01 17:00")
-        # nbgrader reads "+0200" as 200 seconds, and dateutil "UTC+2" as two hours behind.
-        try:
-            if named := re.fullmatch(
-                r"(.+) ([A-Za-z]+/\S+)", text
-            ):  # as `Exchange.timezone` allows
-                time = parser.parse(named[1]).replace(tzinfo=_zone(named[2], None))
-            else:
-                time = parser.parse(re.sub(r"(UTC|GMT)(?=[+-])", "", text), tzinfos=_zone)
-            return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
-        except OverflowError as error:
-            raise ValueError(error) from None
+    @cached_property
+    def stamp(self) -> str:
+        """The text of its timestamp.txt; empty if it has none."""
+        return self.exchange_files().get(STAMP, b"").decode("utf-8-sig", "replace").strip()
+
+
+def contents_digest(folder: Path) -> str:
+    """A digest of a student's own files in a folder, whatever they are called."""
+    work = Submission("", folder, others_mb=PICTURES_MB)
+    paths = (work._notebooks | work._others | work._pictures).values()
+    return hashlib.sha256(
+        "".join(sorted(_digest({"": path}) for path in paths)).encode()
+    ).hexdigest()
 
 
 def _digest(paths: dict[str, Path]) -> str:
@@ -163,11 +154,3 @@ def _read(paths: dict[str, Path]) -> dict[str, bytes]:
         return {name: path.read_bytes() for name, path in paths.items()}
     except OSError as error:
         raise Unreadable(f"It cannot be opened: {error.strerror}.") from None
-
-
-def _zone(name: str | None, offset: int | None) -> Any:
-    if offset is not None or name is None:
-        return offset
-    if not (zone := tz.gettz(name)):
-        raise ValueError(f"unknown time zone {name}")
-    return zone

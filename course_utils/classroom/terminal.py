@@ -14,6 +14,16 @@ def say(line: str = "", style: str = "", error: bool = False) -> None:
     Console(soft_wrap=True, stderr=error).print(_text(line), style=style)
 
 
+def say_grouped(remarks: Iterable[tuple[str, str]], most: int = 10**6) -> None:
+    """Print each remark once, after the students whom it is about, or the first few of them."""
+    groups: dict[str, list[str]] = {}
+    for student, remark in remarks:
+        groups.setdefault(remark, []).append(student)
+    for remark, students in groups.items():
+        more = f" and {len(students) - most} more" if len(students) > most else ""
+        say(f"  {', '.join(students[:most])}{more}: {remark}", "yellow")
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print rows in aligned columns."""
     grid = Table(box=None, header_style="bold", pad_edge=False)

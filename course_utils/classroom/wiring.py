@@ -2,22 +2,23 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from traitlets.config import Config
 
+from course_utils.classroom import scaffold
 from course_utils.classroom.course import Course
-from course_utils.classroom.extensions import stages
+from course_utils.classroom.extensions import exchange, export, stages
 from course_utils.classroom.names import require_findable, require_usable
-from course_utils.classroom.settings import LatePolicy, check_spelling
+from course_utils.classroom.settings import LatePolicy
 
 
 def wire(c: Config, root: Path) -> None:
     """Have nbgrader release, grade and give feedback with this package, in the course at `root`.
 
-    Raises if a setting of ours is mistyped, or if nbgrader would misread a folder's name.
+    Raises if nbgrader would misread a folder's name. A mistyped setting stops each stage instead.
     """
-    check_spelling(c)
     c.CourseDirectory.setdefault("root", str(root.resolve()))
     require_usable(Path(c.CourseDirectory.root), c.CourseDirectory.get("db_url", ""))
     # nbgrader gives up on such a lab before it reaches any stage, and does not say why.
@@ -34,6 +35,13 @@ def wire(c: Config, root: Path) -> None:
     c.GenerateFeedback.force = True  # or marks given since the last run would not show
     c.GenerateFeedback.preprocessors = []
     c.GenerateFeedback.exporter_class = _dotted(stages.Feedback)
+    c.GenerateSolution.setdefault("exporter_class", "nbconvert.exporters.NotebookExporter")
+    c.ExportApp.setdefault("plugin_class", _dotted(export.FinalGrades))
+    if not set(c.ExchangeFactory) & {"exchange", "submit", "collect", "release_feedback"}:
+        c.ExchangeFactory.collect = _dotted(exchange.Collect)
+        c.ExchangeFactory.release_feedback = _dotted(exchange.ReleaseFeedback)
+    with suppress(OSError):  # so a course from before there was a guard gets one
+        scaffold.guard(root)
 
     # nbgrader runs `alembic` to make a gradebook, and the environment may not be activated.
     programs = str(Path(sys.executable).parent)

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from course_utils.classroom import commands
+from course_utils.classroom.commands import returning
 from tests.marker import ANSWERS, SECRETS, WHY, Marker, resubmit, write_model
 from tests.servers import free_port, serving
 from tests.toy import AUTOMATIC
@@ -102,7 +102,7 @@ def test_twelve_students_take_one_page_load_and_no_click(room, tab):
     )
     assert room.results()["s05"].by_hand[WHY].marker == getpass.getuser()
 
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     page.set_viewport_size({"width": 390, "height": 844})
     page.goto((room.root / "feedback/s05/toy/toy.html").as_uri())
     expect(page.locator(".lines")).to_contain_text(re.compile(r"What outliers do\s*2 / 2"))

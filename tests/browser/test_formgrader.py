@@ -6,7 +6,7 @@ import io
 from PIL import Image
 from playwright.sync_api import expect
 
-from course_utils.classroom import commands
+from course_utils.classroom.commands import returning
 from tests.marker import ATTACK, WHY
 from tests.toy import AUTOMATIC, PROSE, find, without
 
@@ -42,7 +42,7 @@ def test_a_written_answer_is_marked_beside_its_criteria(room, page, jupyter):
         "2.5",
         AUTOMATIC + 0.5,
     )
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     page.goto((room.root / "feedback/kim/toy/toy.html").as_uri())
     expect(page.locator("body")).to_contain_text("2.5 / 3")
     expect(page.locator("body")).to_contain_text("Name the term.")

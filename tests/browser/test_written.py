@@ -5,7 +5,7 @@ import io
 import pytest
 from PIL import Image
 
-from course_utils.classroom import commands
+from course_utils.classroom.commands import returning
 
 ALIGNED = r"$$\begin{aligned} a + b + c &= d \\ e &= f + g + h \end{aligned}$$"
 
@@ -15,7 +15,7 @@ def test_a_photo_fits_the_page_and_equations_line_up(room, page):
     room.hand_in("kim", room.solved(written_why=f"{ALIGNED}\n\n<img src=a.jpg height=1500>"))
     room.hand_in("kim", photo.getvalue(), "a.jpg")
     room.grade()
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     page.goto((room.root / "feedback/kim/toy/toy.html").as_uri())
 
     answer = page.locator("#written_why")

@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from course_utils.classroom import commands, sample
+from course_utils.classroom import sample
+from course_utils.classroom.commands import returning
 from course_utils.classroom.demo import release
 from course_utils.classroom.intake.collect import collect
 from tests.classroom.intake.test_lms import download, zipped
@@ -50,13 +51,13 @@ def test_a_class_goes_from_a_download_to_feedback_the_report_and_the_export(room
         ["graded", "2", "0", "2"],
         ["unreadable", "", "", ""],
     ]
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     page = (room.root / "feedback/3/ps1/part_b.html").read_text()
     assert "Part A.ipynb was not handed in." in page and "halve" in page
     returned = zipfile.ZipFile(room.root / "reports/ps1-feedback.zip")
-    whole = returned.read("feedback_1_2_ps1.html").decode()
+    whole = returned.read("feedback_1_2_ps1.ipynb").decode()
     assert "Negate" in whole and "halve" in whole
-    report = commands.report(room.course, room.lab, None).read_text()
+    report = returning.report(room.course, room.lab, None).read_text()
     assert "part_b/f" in report and "Part A.ipynb was not handed in" in report
 
 
@@ -69,7 +70,7 @@ def test_nbgrader_s_own_commands_give_the_same(room):
     assert [list(result.scores.values()) for result in room.results().values()] == [[2, 0], [0, 2]]
     assert room.grade().graded == 0
     pages = {path: path.read_text() for path in room.root.glob("feedback/*/ps1/*.html")}
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     assert len(pages) == 4 and all(path.read_text() == text for path, text in pages.items())
 
 

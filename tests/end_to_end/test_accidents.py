@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from course_utils.classroom import commands, sample, scaffold
+from course_utils.classroom import sample, scaffold
+from course_utils.classroom.commands import returning
 from course_utils.classroom.demo import release
 from course_utils.labkit.huber_checks import METHODS
 from tests.toy import ROOT, Classroom, cell, find, insert
@@ -218,7 +219,7 @@ def room(tmp_path_factory):
         room.hand_in(student, work)
     room.hand_in("slips", room.solved(**{name: text for name, (text, _) in TOLD.items()}))
     room.grade()
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     room.all = room.results()
     return room
 

@@ -1,6 +1,5 @@
-"""What an instructor does first: the demo from a wheel, the manual's own examples, the exchange."""
+"""What an instructor does first: the demo from a wheel, and the manual's own examples."""
 
-import getpass
 import json
 import re
 import subprocess
@@ -8,10 +7,9 @@ import tomllib
 
 import yaml
 
-from course_utils.classroom import commands
 from course_utils.classroom.demo import release
 from tests.marker import Marker
-from tests.toy import AUTOMATIC, ROOT, Classroom, cell, run
+from tests.toy import ROOT, Classroom, cell
 
 
 def test_the_demo_works_from_a_wheel_in_any_folder(wheel_python, tmp_path):
@@ -48,35 +46,6 @@ def test_the_manual_s_new_lab_is_released_self_checked_and_graded(room):
     right, slip = third.results().values()
     assert (right.score, slip.score) == (5, 2)
     assert slip.marks["check_mad"].mistake == "mean of the deviations"
-
-
-def test_the_exchange_carries_work_in_and_feedback_out(room, tmp_path):
-    (tmp_path / "exchange").mkdir()
-    (desk := tmp_path / "desk").mkdir()
-    settings = [
-        f"c.Exchange.root = '{tmp_path}/exchange'",
-        f"c.Exchange.cache = '{tmp_path}/cache'",
-    ]
-    room.configure(*settings)
-    settings.append("c.CourseDirectory.course_id = 'robust_regression'")
-    (desk / "nbgrader_config.py").write_text("\n".join(settings))
-
-    def nbgrader(folder, command):
-        run(folder, "nbgrader", command, "toy")
-
-    nbgrader(room.root, "release_assignment")
-    nbgrader(desk, "fetch_assignment")
-    assert (desk / "toy/labkit/examples.json").exists()
-    (desk / "toy/toy.ipynb").write_text(json.dumps(room.solved()))
-    nbgrader(desk, "submit")
-    nbgrader(room.root, "collect")
-    room.grade()
-    commands.feedback(room.course, room.lab)
-    nbgrader(room.root, "release_feedback")
-    nbgrader(desk, "fetch_feedback")
-    assert room.results()[getpass.getuser()].score == AUTOMATIC
-    (page,) = desk.glob("toy/feedback/*/toy.html")
-    assert f">{AUTOMATIC} <small>/ 10" in page.read_text()
 
 
 def test_the_grader_has_every_package_that_a_student_has():

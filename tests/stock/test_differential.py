@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from nbgrader.api import Gradebook
 
-from course_utils.classroom import commands
+from course_utils.classroom.commands import returning
 from course_utils.files import write_whole
 from tests.stock.traits import AUTOTESTS, FILES, TRAITS
 from tests.toy import Classroom, cell, find, notebook, run
@@ -146,7 +146,7 @@ def test_the_release_is_stock_s_with_nothing_of_ours_and_regrades_no_one(room):
 
 
 def test_feedback_has_a_page_for_each_notebook_and_nothing_hidden(room):
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     pages = {path.stem: path.read_text() for path in room.root.glob("feedback/wrong/ps 1/*.html")}
     assert pages.keys() == TRAITS.keys()
     assert "Use sq." in pages["del"]

@@ -74,10 +74,7 @@ def open_source(course: Course, name: str) -> Lab:
 
 @lru_cache(maxsize=4)
 def _course(root: Path, version: tuple) -> Course:
-    try:
-        return Course.open(root)
-    except SystemExit as error:  # our config's way to stop nbgrader, which must not stop a server
-        raise CourseError(str(error)) from None
+    return Course.open(root)
 
 
 @lru_cache(maxsize=8)

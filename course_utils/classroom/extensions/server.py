@@ -34,6 +34,17 @@ def keep_formgrader_current(app: ServerApp) -> None:
     app.web_app.add_transform(Refresh)
 
 
+def guard_formgrader(app: ServerApp) -> None:
+    """Put our versions of the formgrader's handlers ahead of its own, if it is enabled."""
+    stock = app.extension_manager.extensions.get("nbgrader.server_extensions.formgrader")
+    if stock and stock.enabled:
+        from course_utils.classroom.extensions.formgrader import routes
+
+        rules = app.web_app.default_router.rules
+        app.web_app.add_handlers(".*$", routes(app.base_url))
+        rules.insert(0, rules.pop(-2))  # whichever extension was loaded first
+
+
 def _jupyter_server_extension_points() -> list[dict[str, str]]:
     return [{"module": __name__}]
 
@@ -41,3 +52,4 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 def _load_jupyter_server_extension(app: ServerApp) -> None:
     add_desk(app)
     keep_formgrader_current(app)
+    guard_formgrader(app)

@@ -7,21 +7,25 @@ import html
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbconvert.exporters import Exporter
 from nbformat import NotebookNode
 from nbgrader.api import Gradebook
+from nbgrader.apps.api import NbGraderAPI
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from course_utils.classroom import autotests
-from course_utils.classroom.course import Course
-from course_utils.classroom.extensions import guides
+from course_utils.classroom.course import CONFIG, Course
+from course_utils.classroom.extensions import exchange, guides
 from course_utils.classroom.grade import job_for, vetted_job
 from course_utils.classroom.gradebook import store
 from course_utils.classroom.gradebook.standing import Standing, standings
 from course_utils.classroom.outputs import feedback, release
+from course_utils.classroom.scaffold import GUARD
+from course_utils.classroom.settings import check_settings
 from course_utils.classroom.source import read_lab
 from course_utils.errors import CourseError
 from course_utils.grading.job import Graded, Job
@@ -41,6 +45,8 @@ class Stage(Exporter):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.course, self.file_extension = Course(self.config), self.suffix
+        with stopping():
+            check_settings(self.config)
         self.folders: dict[str, dict[str, str]] = {}  # the command's input, by lab and by student
         for folder, notebooks in list(self.parent.assignments.items()):
             about = self.parent.init_single_notebook_resources(notebooks[0])["nbgrader"]
@@ -48,8 +54,12 @@ class Stage(Exporter):
                 del self.parent.assignments[folder]
             else:
                 self.folders.setdefault(about["assignment"], {})[about["student"]] = folder
-        with _stopping():
+        with stopping():
             self.labs = {name: self.begin(name) for name in self.folders}
+            is_a_button = isinstance(self.parent.parent, NbGraderAPI)
+            if is_a_button and not self.parent.assignments:  # which it would report as a success
+                why = "for the reason below" if self.folders else "as student_id_exclude says"
+                raise CourseError(f"Nothing was done, {why}.")
 
     def begin(self, name: str) -> Lab:
         """Read a lab that the command names, and do what is needed once for it."""
@@ -62,7 +72,7 @@ class Stage(Exporter):
     def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
         """What nbgrader calls for each notebook."""
         about = resources["nbgrader"]
-        with _stopping():
+        with stopping():
             text = self.convert(self.labs[about["assignment"]], about["student"], about["notebook"])
         return text, resources | {"output_extension": self.suffix}
 
@@ -70,6 +80,18 @@ class Stage(Exporter):
         """Show these in the command's log, which the formgrader's buttons show too."""
         for line in lines:
             self.parent.log.warning("%s", line)
+
+
+class Unwired(Exporter):
+    """What `scaffold.guard` puts in the place of every stage, until the config has been read."""
+
+    def __init__(self, **options: Any) -> None:
+        with stopping():
+            Course.open(Path(options["parent"].coursedir.root))  # which names any error in it
+            raise CourseError(
+                f"{CONFIG} no longer sets up the course's grader: run `course adopt`. "
+                f"To go back to nbgrader's own, delete {GUARD}."
+            )
 
 
 class Release(Stage):
@@ -88,6 +110,11 @@ class Release(Stage):
             if folder.exists():
                 shutil.rmtree(folder)
                 outcome += ", and its earlier release is removed"
+            if exchange.has_released(course, name):
+                outcome = (
+                    f"{name} was not released. Students can still fetch its earlier release from "
+                    "the exchange, until you unrelease it"
+                )
             raise CourseError(f"{error}\n{outcome}.") from None
         self.warn(vetted.notices)
         if not self.parent.no_database:
@@ -120,6 +147,10 @@ class Grade(Stage):
         with self.course.lock(name):
             lab = autotests.with_kept_tests(self.course, super().begin(name))
             self.warn(store.prepare(self.course, lab))
+        if self.parent.coursedir.notebook_id == "*":
+            # nbgrader would delete the copies of one who renamed a notebook, and then give up.
+            for folder in self.folders[name].values():
+                self.parent.assignments[folder] = [f"{folder}/{nb.file}" for nb in lab.notebooks]
         self._jobs[name], findings = vetted_job(self.course, lab)
         self.warn(findings)
         return lab
@@ -192,7 +223,7 @@ class PrepareForMarking(NbGraderPreprocessor):
 
 
 @contextmanager
-def _stopping() -> Iterator[None]:
+def stopping() -> Iterator[None]:
     """Stop with a sentence. nbgrader would bury any other error in a traceback, and carry on."""
     try:
         yield

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
 
-from nbgrader.api import Base
+from nbgrader.api import Base, Gradebook
 from sqlalchemy import Column, Connection, MetaData, Table, delete, insert, inspect, select
 
 from course_utils.classroom.course import Course
@@ -41,6 +41,22 @@ def open_lab(course: Course, lab: str, write: bool = False) -> Iterator[Connecti
         yield db
 
 
+@contextmanager
+def open_gradebook(course: Course, write: bool = False) -> Iterator[Connection]:
+    """As `open_lab`, for what is about no one lab. A course that has no gradebook gets one."""
+    url = course.directory.db_url
+    with transaction(url, write=False) as db:
+        is_new, version = not inspect(db).has_table("student"), _version(db)
+    if is_new:
+        Gradebook(url, course.directory.course_id).close()
+        if course.database_file:
+            course.share(course.database_file)
+    if version < schema.VERSION:
+        _migrate(course, version)
+    with transaction(url, write) as db:
+        yield db
+
+
 def _version(db: Connection) -> int:
     has_ours = inspect(db).has_table(schema.version.name)
     version = (db.scalar(select(schema.version.c.version)) if has_ours else None) or 1
@@ -66,7 +82,7 @@ def _migrate(course: Course, version: int) -> None:
         schema.OURS.create_all(db)
         if version == 1:
             version1.take_in(db, records)
-        else:
+        elif version == 2:
             double = schema.hand_mark.c.adjustment.type.compile(db.dialect)
             db.exec_driver_sql(f"ALTER TABLE course_hand_mark ADD COLUMN adjustment {double}")
         db.execute(delete(schema.version))

@@ -37,6 +37,24 @@ def read(db: Connection, lab: str) -> dict[str, Timing]:
     return found
 
 
+def extension(db: Connection, lab: str, student: str) -> timedelta:
+    """One student's extension, which may be of no time."""
+    given = select(SUBMISSION.c.extension).join(ASSIGNMENT).where(ASSIGNMENT.c.name == lab)
+    in_advance = select(schema.extension.c.seconds).filter_by(lab=lab, student=student)
+    found = db.scalar(given.where(SUBMISSION.c.student_id == student))
+    return found or timedelta(seconds=db.scalar(in_advance) or 0)
+
+
+def waiting(db: Connection) -> list[str]:
+    """The students who have an extension for a lab that they have not handed in."""
+    return list(db.scalars(select(schema.extension.c.student)))
+
+
+def set_due(db: Connection, lab: str, due: datetime) -> None:
+    """Set the lab's deadline, in UTC."""
+    db.execute(update(ASSIGNMENT).filter_by(name=lab).values(duedate=due))
+
+
 def extend(db: Connection, lab: str, student: str, extension: timedelta) -> None:
     """Set the student's extension, in place of any other, whether or not they have handed in."""
     db.execute(delete(schema.extension).filter_by(lab=lab, student=student))
@@ -49,8 +67,8 @@ def extend(db: Connection, lab: str, student: str, extension: timedelta) -> None
 
 def hand_over(db: Connection, lab: str, student: str) -> None:
     """Move an extension that was given in advance onto the submission, which there now is."""
-    waiting = select(schema.extension.c.seconds).filter_by(lab=lab, student=student)
-    if (seconds := db.scalar(waiting)) is not None:
+    in_advance = select(schema.extension.c.seconds).filter_by(lab=lab, student=student)
+    if (seconds := db.scalar(in_advance)) is not None:
         extend(db, lab, student, timedelta(seconds=seconds))
 
 

@@ -13,6 +13,11 @@ from course_utils.classroom.gradebook.boxes import ASSIGNMENT, COMMENT, GRADE, N
 from course_utils.grading.notebook.lab import Lab, Notebook
 
 
+def labs(db: Connection) -> list[str]:
+    """The names of the labs that have been released."""
+    return sorted(set(db.scalars(select(ASSIGNMENT.c.name).join(NOTEBOOK))))
+
+
 def released(db: Connection, lab: str) -> set[str]:
     """The names of the lab's notebooks, as the gradebook has them."""
     query = select(NOTEBOOK.c.name).join(ASSIGNMENT).where(ASSIGNMENT.c.name == lab)

@@ -19,7 +19,7 @@ from sqlalchemy import (
     Text,
 )
 
-VERSION = 3  # version 1 had no tables of ours: see `version1`
+VERSION = 4  # version 1 had no tables of ours: see `version1`
 NBGRADER = Base.metadata.tables
 OURS = MetaData()
 
@@ -90,9 +90,24 @@ extension = Table(
     Column("seconds", Double, nullable=False),
 )
 
-# Whose an id of an LMS's is. One person may have many.
+# Whose each id is: an LMS's, a login, and the other kinds in `people`. One person may have many.
 lms_id = Table(
     "course_lms_id", OURS, _name("lms", key=True), _name("id", key=True), _name("student")
+)
+
+# Since version 4. The rows whose lab is empty are for every lab that has none of its own.
+group = Table(
+    "course_group", OURS, _name("lab", key=True), _name("student", key=True), _name("name")
+)
+
+# Since version 4. What `copying` found in the work that was last graded. Any row can be deleted.
+evidence = Table(
+    "course_evidence",
+    OURS,
+    _name("lab", key=True),
+    _name("student", key=True),
+    Column("ours", JSON, nullable=False),
+    Column("writing", JSON, nullable=False),
 )
 
 # What takes seconds to work out from a lab's source. Any row can be deleted.

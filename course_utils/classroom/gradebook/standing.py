@@ -1,8 +1,8 @@
 """Where each student stands: the one view behind grading, feedback, the report and the exports."""
 
 from collections import Counter
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta, tzinfo
 from typing import Literal
 
 from nbgrader.plugins import LateSubmissionPlugin
@@ -10,26 +10,36 @@ from nbgrader.preprocessors import AssignLatePenalties
 
 from course_utils.classroom import copies
 from course_utils.classroom.course import Course
-from course_utils.classroom.gradebook import deadlines, hand_marks, ledger, people
+from course_utils.classroom.gradebook import (
+    deadlines,
+    evidence,
+    groups,
+    hand_marks,
+    ledger,
+    people,
+    sharing,
+)
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.deadlines import Timing
 from course_utils.classroom.gradebook.grades import Grade
 from course_utils.classroom.gradebook.hand_marks import HandMark
 from course_utils.classroom.gradebook.ledger import Entry
+from course_utils.classroom.gradebook.people import Person
 from course_utils.classroom.gradebook.rubrics import Rubric
-from course_utils.classroom.intake import moodle
-from course_utils.classroom.intake.receipt import Receipt
+from course_utils.classroom.intake import canvas, moodle
+from course_utils.classroom.intake.receipt import Receipt, time_of
 from course_utils.classroom.submission import Submission
 from course_utils.errors import CourseError
 from course_utils.grading.job import Mark
 from course_utils.grading.notebook.lab import Lab
 
 Status = Literal["graded", "needs_marking", "unreadable", "missing"]
+YEAR = 365 * 24 * 60 * 60
 
 
 @dataclass
 class Standing:
-    """One student on one lab. Cells go by `Lab.key`. A grade that is not current is left out."""
+    """One student or group on one lab, with any current grade. Cells go by `Lab.key`."""
 
     student: str
     name: str
@@ -46,6 +56,7 @@ class Standing:
     seconds_late: float = 0
     penalty: float = 0
     attention: list[str] = field(default_factory=list)  # what needs a person, marking aside
+    people: list[Person] = field(default_factory=list)  # whose grade it is: a group's members
 
     @property
     def earned(self) -> float:
@@ -69,29 +80,50 @@ class Standing:
 
 
 def standings(course: Course, lab: Lab, only: str | None = None) -> list[Standing]:
-    """Everyone in the class, in order of their ids, or `only` that student. It changes nothing."""
+    """All the work in the class, and everyone who has none, by id; or `only` that student's.
+
+    Those who share a group's work have no standing of their own. It changes nothing.
+    """
+    filed = set(course.students_in("submitted", lab.name)) - course.excluded
     with open_lab(course, lab.name) as db:
-        entries, names = ledger.read(db, lab.name, only), people.names(db)
-        timings = deadlines.read(db, lab.name)
-    known = {student for student in names if not moodle.belongs_to_another_lab(student, lab.name)}
-    everyone = {*known, *course.students_in("submitted", lab.name)} if only is None else {only}
-    students = sorted(everyone - course.excluded)
+        known, timings = people.read(db), deadlines.read(db, lab.name)
+        shares = sharing.share(course, lab.name, groups.members(db, lab.name), filed)
+        only = shares.holders.get(only or "", only)
+        entries, held = ledger.read(db, lab.name, only), evidence.ours(db, lab.name, only)
+    everyone = {s for s in known if _can_hand_in(s, lab) or entries[s].boxes} | filed
+    everyone -= shares.holders.keys()
+    students = sorted((everyone if only is None else {only}) - course.excluded)
     spellings = Counter(student.casefold() for student in students)
+    has_roster = any(person.id_of(people.ROSTER) for person in known.values())
     policy = AssignLatePenalties(config=course.config).plugin_class(config=course.config)
 
     found = []
     for student in students:
         work = course.submission(lab, student)
         receipt = Receipt.read(course.sidecar("submitted", lab.name, student))
-        standing = Standing(student, names.get(student) or receipt.name, receipt)
+        standing = Standing(student, known.get(student, Person("")).name or receipt.name, receipt)
+        members = [s for s in shares.members.get(student, [student]) if s not in course.excluded]
+        standing.people = [known.get(s) or Person(s, last_name=standing.name) for s in members]
         _judge_currency(course, lab, standing, work, entries[student])
         if standing.grade.notebooks and not standing.grade.cause:
             _add_scores(lab, standing, entries[student])
-            _add_lateness(policy, standing, work, timings[student])
+            extension = max(timings[s].extension or timedelta() for s in (student, *members))
+            timing = replace(timings[student], extension=extension)
+            _add_lateness(policy, course.zone, standing, work, timing)
+            standing.attention += held.get(student, [])
+        standing.attention += shares.doubts.get(student, [])
+        if has_roster and student in filed and not all(p.is_listed for p in standing.people):
+            standing.attention.append(f"Not in the roster: see `course join {student} STUDENT`.")
         if spellings[student.casefold()] > 1:
             standing.attention.append("Another id differs from this one only in case: one person?")
         found.append(standing)
     return found
+
+
+def by_person(found: list[Standing]) -> list[tuple[Person, Standing]]:
+    """Each person, in order of their ids, with the standing that is theirs or their group's."""
+    pairs = [(person, standing) for standing in found for person in standing.people]
+    return sorted(pairs, key=lambda pair: pair[0].id)
 
 
 def class_standings(course: Course, lab: Lab) -> list[Standing]:
@@ -172,13 +204,27 @@ def _doubts(key: str, mark: Mark, hand: HandMark, points: float) -> list[str]:
     return []
 
 
+def _can_hand_in(student: str, lab: Lab) -> bool:
+    """Some ids stand for one piece of work, and so are not missing from any other lab."""
+    is_for_one_lab = student.startswith((groups.PREFIX, canvas.ANONYMOUS))
+    return moodle.lab_of(student) in ("", lab.name) and not is_for_one_lab
+
+
 def _add_lateness(
-    policy: LateSubmissionPlugin, standing: Standing, work: Submission, timing: Timing
+    policy: LateSubmissionPlugin,
+    zone: tzinfo | None,
+    standing: Standing,
+    work: Submission,
+    timing: Timing,
 ) -> None:
     try:
-        standing.handed_in = work.time() if work.folder.is_dir() else timing.handed_in
+        is_filed = work.folder.is_dir()
+        standing.handed_in = time_of(work, standing.receipt, zone) if is_filed else timing.handed_in
     except ValueError as error:
-        standing.attention.append(f"timestamp.txt is not a time ({error}), so lateness is unknown.")
+        if timing.due or work.stamp:
+            standing.attention.append(f"{error}, so lateness is unknown.")
+        if timing.due and policy.late_submission_penalty(standing.student, 1, YEAR):
+            standing.status = "needs_marking"  # the score may yet fall
     late = timing.seconds_late(standing.handed_in)
     if late is None and standing.receipt.late:
         standing.attention.append(

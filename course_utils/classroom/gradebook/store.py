@@ -1,17 +1,19 @@
 """Every change to a grade, other than those in `marking`. Each is made in one transaction."""
 
+from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, timedelta
 from uuid import uuid4
 
 from sqlalchemy import Connection
 
-from course_utils.classroom import copies
+from course_utils.classroom import copies, copying
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import (
     boxes,
     deadlines,
     earlier,
+    evidence,
     grades,
     hand_marks,
     ledger,
@@ -21,13 +23,16 @@ from course_utils.classroom.gradebook import (
     version1,
 )
 from course_utils.classroom.gradebook.database import open_lab
+from course_utils.classroom.gradebook.evidence import Evidence
 from course_utils.classroom.gradebook.grades import Grade
 from course_utils.classroom.gradebook.ledger import Entry
 from course_utils.classroom.gradebook.standing import Standing
 from course_utils.classroom.submission import Submission
+from course_utils.classroom.times import show_time
 from course_utils.errors import CourseError
 from course_utils.grading.job import Graded
 from course_utils.grading.notebook.lab import Lab, Place
+from course_utils.grading.notebook.read import Unreadable
 
 
 def prepare(course: Course, lab: Lab, releasing: bool = False) -> list[str]:
@@ -68,7 +73,9 @@ def store(course: Course, lab: Lab, work: Submission, graded: Graded) -> None:
         old.note(old.typed())
         _keep_marked_answers(db, course, lab, work, old)
     copies.write(course, lab, work, graded, stamp)  # until the commit, no grade bears this stamp
-    grader = course.grader_digest(lab)
+    grader, found = course.grader_digest(lab), Evidence()
+    with suppress(Unreadable):
+        found = copying.examine(lab, list(work.read(course.settings.notebook_mb).values()))
     grade = Grade(work.digest, lab.digest, grader, graded.cause, graded.notebooks, stamp)
     with open_lab(course, lab.name, write=True) as db:
         people.enrol(db, student)
@@ -83,6 +90,7 @@ def store(course: Course, lab: Lab, work: Submission, graded: Graded) -> None:
                 boxes.renew(db, box)
         unverified = any(not before for _, before in renamed)
         grades.add(db, lab.name, student, replace(grade, unverified=unverified, time=ledger.now()))
+        evidence.keep(db, lab.name, student, found)
         if not graded.cause:
             boxes.make(db, lab.name, student)
             deadlines.hand_over(db, lab.name, student)
@@ -90,14 +98,16 @@ def store(course: Course, lab: Lab, work: Submission, graded: Graded) -> None:
 
 
 def extend(course: Course, lab: Lab, student: str, days: float) -> None:
-    """Move a known student's deadline by this many days in all, before or after they hand in."""
+    """Move a student's deadline by this many days in all, before or after they hand in.
+
+    They are days on the course's clocks, even if those change meanwhile.
+    """
     with open_lab(course, lab.name, write=True) as db:
-        if student not in {*people.names(db), *course.students_in("submitted", lab.name)}:
-            raise CourseError(
-                f"There is no student {student!r}: check the id, or add them with "
-                "`nbgrader db student add`."
-            )
-        deadlines.extend(db, lab.name, student, timedelta(days=days))
+        extension = timedelta(days=days)
+        if due := deadlines.read(db, lab.name)[student].due:
+            later = show_time(due, course.zone) + extension
+            extension = later.astimezone(UTC).replace(tzinfo=None) - due
+        deadlines.extend(db, lab.name, student, extension)
 
 
 def show_lateness(course: Course, lab: Lab, standings: list[Standing]) -> None:

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from os.path import commonpath
 from pathlib import Path
 
 from course_utils.classroom.submission import is_notebook
@@ -39,6 +40,12 @@ def open_archive(source: Path | bytes, label: str, limit_mb: int) -> Iterator[Fi
             if re.search(r"^[/\\]|^[A-Za-z]:[/\\]|(^|[/\\])\.\.([/\\]|$)", entry.filename):
                 raise CourseError(f"{label} is refused: {entry.filename} leads outside it.")
         yield _visible({entry.filename: partial(_read, archive, entry) for entry in entries})
+
+
+def outer_folder(files: Files) -> str:
+    """The folders that are around every file, with a `/` after each."""
+    shared = commonpath([path.rpartition("/")[0] for path in files] or [""])
+    return f"{shared}/" if shared and all(path.startswith(shared) for path in files) else ""
 
 
 def _on_disk(source: Path) -> dict[str, Path]:

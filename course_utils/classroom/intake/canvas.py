@@ -1,105 +1,133 @@
-"""Canvas: its download of submissions, and its gradebook import."""
+"""Canvas: its download of submissions, and its gradebook."""
 
 import math
 import re
 import statistics
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from course_utils.classroom.intake import sheet
-from course_utils.classroom.intake.receipt import Match, Receipt
-from course_utils.classroom.intake.sheet import Sheet
+from course_utils.classroom.gradebook.people import Person, ids
+from course_utils.classroom.intake import sheet as sheets
+from course_utils.classroom.intake.archive import Files, outer_folder
+from course_utils.classroom.intake.lms import FOLDERS, Column, Match, Steps, headings_like, titled
+from course_utils.classroom.intake.receipt import Receipt
+from course_utils.classroom.intake.sheet import Row, Sheet
 from course_utils.errors import CourseError
 
-ANONYMOUS = re.compile(r"(LATE_)?(anon_[A-Za-z0-9]+)_(\d+)_(.+)")
-TEXT_ENTRY = re.compile(r"(.*?)(_LATE)?_(\d+)_(text|link)\.html")
-IDS = re.compile(r"(?=_(\d+)_(\d+)_(.+))")  # user, attachment, file name; the matches may overlap
-CLEARLY_NEARER = 0.5  # in summed log ratios
+NAME = "Canvas"
+SHEET = "the gradebook's export (Grades → Export)"
+GRADE_STEPS: Steps = (
+    "If the assignment is anonymous, post its grades first: until then it takes no import.",
+    "In Grades, choose Import, and upload {file}.",
+    "Check that the preview changes this assignment and proposes no new one, then save.",
+)
+FEEDBACK_STEPS: Steps = (
+    "On the assignment's page, choose Re-Upload Submissions, and upload {file}.",
+)
+SKIPS_EXTRA_CREDIT = False
+
+ANONYMOUS = "anon_"
+UPLOAD = r"(?:(?P<upload>[1-9]\d*)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
+USER = r"(?P<late>_LATE)?_(?P<user>[1-9]\d*)"
+NAMED = re.compile(rf"{FOLDERS}(?P<name>[^\s/]*?){USER}_{UPLOAD}", re.DOTALL)
+NUMBERED = re.compile(rf"{FOLDERS}(?P<name>[^\s/]*?_\d+){USER}_{UPLOAD}", re.DOTALL)
+NAMELESS = re.compile(
+    rf"{FOLDERS}(?P<name>)(?P<late>LATE_)?(?P<user>{ANONYMOUS}[A-Za-z0-9]+)_{UPLOAD}", re.DOTALL
+)
+ASSIGNMENT = re.compile(r"(.*)\(\d+\)", re.DOTALL)
+CLEARLY_NEARER = 0.5  # as a log ratio
 
 
-def match(paths: list[str], lab: str) -> dict[str, Match]:
-    """Read `<name>[_LATE]_<user id>_<attachment id>_<file name>`, and its anonymous form."""
-    names = {path: PurePosixPath(path).name for path in paths}
-    readings = {path: _readings(name) for path, name in names.items()}
-    sure = [found[0] for found in readings.values() if len(found) == 1]
-    matches = {}
-    for path, name in names.items():
-        if anonymous := ANONYMOUS.fullmatch(name):
-            reply = f"{name.removesuffix('.ipynb')}.html"
-            receipt = Receipt("", bool(anonymous[1]), reply, int(anonymous[3]))
-            matches[path] = Match(anonymous[2], anonymous[4], receipt)
-        elif entry := TEXT_ENTRY.fullmatch(name):
-            matches[path] = Match(entry[3], f"{entry[4]}.html", Receipt(entry[1], bool(entry[2])))
-        elif ids := _likeliest(readings[path], sure):
-            who = name[: ids.start()]
-            reply = f"feedback_{ids[1]}_{ids[2]}_{lab}.html"  # Canvas reads the first two numbers
-            receipt = Receipt(who.removesuffix("_LATE"), who.endswith("_LATE"), reply, int(ids[2]))
-            matches[path] = Match(ids[1], ids[3], receipt)
-    return matches
+def match(files: Files, lab: str) -> dict[str, Match]:
+    """Read `<name>[_LATE]_<user id>_<attachment id>_<file name>`, or its anonymous form."""
+    start = len(outer_folder(files))
+    nameless = {path: found for path in files if (found := NAMELESS.fullmatch(path, start))}
+    is_a_name = all(found["user"].removeprefix(ANONYMOUS).isdigit() for found in nameless.values())
+    if 2 * len(nameless) > len(files) and not is_a_name:
+        return {path: _match(found, lab) for path, found in nameless.items()}
+
+    named = {path: found for path in files if (found := NAMED.fullmatch(path, start))}
+    named = {path: found for path, found in named.items() if not _is_a_date(found)}
+    if uploads := [found for found in named.values() if found["upload"]]:
+        users, attachments = ([int(f[part]) for f in uploads] for part in ("user", "upload"))
+        usual = statistics.median_high(users), statistics.median_high(attachments)
+        for path, found in named.items():
+            if _name_ends_in_a_number(found, *usual):
+                named[path] = NUMBERED.fullmatch(path, start) or found
+    return {path: _match(found, lab) for path, found in named.items()}
 
 
-def _readings(name: str) -> list[re.Match[str]]:
-    found = list(IDS.finditer(name))
-    return [ids for ids in found if name[: ids.start()].endswith("_LATE")][:1] or found
+def _match(found: re.Match[str], lab: str) -> Match:
+    user, upload, file = found["user"], found["upload"], found["file"] or found["entry"]
+    who = Person(user, last_name=found["name"], ids=ids(Canvas=user))
+    # Canvas reads the first two numbers, and gives the file the name of the student's own upload.
+    reply = f"feedback_{user}_{upload}_{lab}{PurePosixPath(file).suffix.lower()}" if upload else ""
+    return Match(who, file, Receipt(found["name"], bool(found["late"]), reply, int(upload or 0)))
 
 
-def _likeliest(readings: list[re.Match[str]], sure: list[re.Match[str]]) -> re.Match[str] | None:
-    """A name or a file name with digits can be read two ways. Real ids resemble the others."""
-    if len(readings) < 2 or not sure:
-        return readings[0] if len(readings) == 1 else None
-
-    def distance(ids: re.Match[str]) -> float:
-        return sum(
-            abs(math.log1p(int(ids[i])) - math.log1p(statistics.median(int(s[i]) for s in sure)))
-            for i in (1, 2)
-        )
-
-    best, second, *_ = sorted(readings, key=distance)
-    return best if distance(second) - distance(best) > CLEARLY_NEARER else None
+def _is_a_date(found: re.Match[str]) -> bool:
+    return 1990 < int(found["user"]) < 2100 and 0 < int(found["upload"] or 0) <= 12
 
 
-def import_file(
-    grades: dict[str, float], names: dict[str, str], total: float, title: str, book: Sheet | None
-) -> tuple[str, dict[str, str]]:
-    """The file, and a remark on each student whose grade is not in it as it stands.
+def _name_ends_in_a_number(found: re.Match[str], usual_user: int, usual_upload: int) -> bool:
+    """Whether the second number is the user's id: it is clearly more like one than the first is.
 
-    With Canvas's own gradebook export, its column, its points and its students are used.
+    The third is not looked at, as a student's file name may start with any number.
     """
-    people = {student: [names[student], student, ""] for student in grades if student.isdigit()}
-    possible = total
-    if book:
-        title, possible, people = _from_gradebook(book, title)
-    rows = [["Student", "ID", "Section", title], ["    Points Possible", "", "", f"{possible:g}"]]
-    for student in (student for student in grades if student in people):
-        score = round(grades[student] * possible / total, 2)
-        rows.append([*map(sheet.as_text, people[student]), f"{score:g}"])
-    why = "Left out. Not in Canvas's gradebook." if book else "Left out. Not a Canvas user id."
-    return sheet.write(rows), {student: why for student in grades if student not in people}
+    if found["late"] or not found["upload"]:
+        return False
+    first, second = math.log(int(found["user"])), math.log(int(found["upload"]))
+    user, upload = math.log(usual_user), math.log(usual_upload)
+    return abs(second - user) + CLEARLY_NEARER < min(abs(first - user), abs(second - upload))
 
 
-def _from_gradebook(book: Sheet, title: str) -> tuple[str, float, dict[str, list]]:
-    key, section = book.find("ID"), book.find("Section")
-    if key is None or section is None:
-        raise book.lacks("ID and Section columns", "export the gradebook from Canvas")
-    assignments = [i for i, name in enumerate(book.header) if re.search(r"\(\d+\)\s*$", name)]
-    words = re.compile(rf"(?<!\w){re.escape(title.replace('_', ' '))}(?!\w)", re.IGNORECASE)
-    named = [i for i in assignments if words.search(book.header[i].replace("_", " "))]
-    exact = [i for i in named if book.header[i].rpartition("(")[0].strip() == title]
-    if len(found := exact or named) != 1:
-        choices = ", ".join(book.header[i] for i in assignments) or "none"
-        raise CourseError(
-            f"{len(found)} assignments in {book.path} match {title!r}: "
-            f"name one with --column. It has {choices}."
-        )
-    column = found[0]
+def wrote(sheet: Sheet) -> bool:
+    """Whether this is an export of Canvas's gradebook."""
+    is_named_first = sheet.has("Student") or sheet.find("LastName") == 0
+    return is_named_first and sheet.has("ID") and sheet.has("Section", "SIS Login ID")
+
+
+def person(row: Row, lab: str) -> Person | None:
+    """The rows under the headings have no ID, and the test student is no one."""
+    user, login, number = row.id("ID"), row.id("SIS Login ID"), row.id("SIS User ID")
+    last, _, first = row.get("Student").partition(", ")
+    first, last = row.get("FirstName") or first, row.get("LastName") or last
+    if not user or (first, last) == ("Test", "Student"):
+        return None
+    known_as = ids(Canvas=user, login=login, number=number)
+    return Person(login or user, first, last, row.get("Email"), ids=known_as)
+
+
+def column(sheet: Sheet, title: str, is_given: bool) -> Column:
+    """An assignment is headed like `Lab 1 (123)`. A column of our own making has no number."""
+    titles = {i: found[1] for i, found in headings_like(sheet, ASSIGNMENT).items()}
+    index = titled(sheet, titles or {len(sheet.header) - 1: sheet.header[-1]}, title)
     # The label of the Points Possible row follows the user's language. That row has no ID.
-    points = (sheet.number(row[column]) for row in book.rows if not row[key].strip())
+    points = (sheets.number(row.cells[index]) for row in sheet if not row.id("ID"))
     if not (possible := next(filter(None, points), None)):
-        raise CourseError(f"{book.path} gives no Points Possible for {book.header[column]}.")
-    people: dict[str, list] = {}
-    logins = [i for i in map(book.find, ("SIS Login ID", "SIS User ID")) if i is not None]
-    for row in book.rows:
-        if student := row[key].strip().removesuffix(".0"):
-            person = [", ".join(row[:key]), student, row[section]]
-            people = dict.fromkeys((row[i].strip() for i in logins), person) | people
-            people[student] = person
-    return book.header[column].strip(), possible, people
+        raise CourseError(f"{sheet.path} gives no Points Possible for {sheet.header[index]}.")
+    return Column(index, possible)
+
+
+def blank_sheet(people: list[Person], title: str, out_of: float) -> Sheet:
+    """Canvas matches a row by its ID, and a column by its title."""
+    rows = [["    Points Possible", "", "", f"{out_of:g}"]]
+    for known in people:
+        users = [value for kind, value in sorted(known.ids) if kind == NAME]
+        if user := next(filter(str.isdigit, [*users, known.lms_user_id, known.id]), ""):
+            rows.append(
+                [", ".join(filter(None, [known.last_name, known.first_name])), user, "", ""]
+            )
+    return Sheet(Path(), ["Student", "ID", "Section", title], rows)
+
+
+def upload(sheet: Sheet, column: Column, grades: dict[int, str]) -> bytes:
+    """Only the rows with a grade, and that one column: to Canvas, a blank cell is a change."""
+    heading = sheet.header[column.index].strip()
+    table = [["Student", "ID", "Section", heading]]
+    table.append(["    Points Possible", "", "", f"{column.out_of:g}"])
+    for number, row in enumerate(sheet):
+        if number in grades:
+            name = row.get("Student") or f"{row.get('LastName')}, {row.get('FirstName')}"
+            cells = [name, row.id("ID"), row.get("Section"), grades[number]]
+            table.append(list(map(sheets.as_text, cells)))
+    return sheets.write(table).encode()

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from course_utils.classroom.course import Course
 from course_utils.classroom.intake.receipt import Receipt
-from course_utils.classroom.submission import is_notebook
+from course_utils.classroom.submission import STAMP, is_notebook
 from course_utils.grading.notebook.lab import Lab
+
+SHELVED = "[0-9][0-9][0-9]"
 
 
 def file_work(
@@ -20,28 +22,32 @@ def file_work(
     What they have stands if `work` is empty or the same, and also, short of `force`, if `work` is
     older: it has a lower serial number, or it has been collected before. Otherwise the old folder
     moves to `replaced/`, and the parts of it that `work` does not replace are copied back.
+    Work that came by hand, with no time of its own, keeps the time of what it replaces.
     """
-    folder, shelf = (course.folder(step, lab.name, student) for step in ("submitted", "replaced"))
+    folder = course.folder("submitted", lab.name, student)
     sidecar = course.sidecar("submitted", lab.name, student)
     old = Receipt.read(sidecar)
     # It is no news if it was collected before, or is what this kind of source had last time.
     repeated = set(new.downloads) <= set(old.downloads) or new.latest.items() <= old.latest.items()
     outdated = repeated if new.serial in (0, old.serial) else new.serial < old.serial
+    is_by_hand = not new.lms and STAMP not in work
+    times = {new.work: old.time} if is_by_hand and old.time else new.times
     merged = replace(
-        new if new.reply else old,  # an emailed file is still answered through the LMS
+        new if new.lms else old,  # an emailed file is still answered through the LMS
         work=new.work,
         serial=max(old.serial, new.serial),
         latest=old.latest | new.latest,
         downloads=sorted({*old.downloads, *new.downloads}),
+        times=_earliest(old.times, times),
     )
     if folder.exists():
         if not work:
             return "no notebook; the earlier one stands"
         if new.work == digest(_contents(folder, work)) or (new.work == old.work and not force):
-            replace(merged, late=old.late if old.reply else new.late).write(course, sidecar)
+            replace(merged, late=old.late if old.lms else new.late).write(course, sidecar)
             return "unchanged"
         if outdated and not force:
-            replace(old, downloads=merged.downloads).write(course, sidecar)
+            replace(old, downloads=merged.downloads, times=merged.times).write(course, sidecar)
             return "already replaced by a later one, which stands (--force goes back)"
 
     fresh = folder.with_name(f".{folder.name}.part")
@@ -49,20 +55,43 @@ def file_work(
     fresh.mkdir(parents=True)
     course.share(fresh)
     kept = _not_replaced(course, lab, student, work)
-    for name, content in (kept | work).items():
+    stamps = course.submission(lab, student).exchange_files() if is_by_hand else {}
+    for name, content in (stamps | kept | work).items():
         course.write(fresh / name, content)
+    staged = Path(f"{fresh}.json")
+    merged.write(course, staged)  # all that needs room on the disk comes before the old work moves
     happened = "new" if work else "no notebook"
     if folder.exists():
-        last = max((int(earlier.name) for earlier in shelf.glob("[0-9][0-9][0-9]")), default=0)
-        version = shelf / f"{last + 1:03}"
-        old.write(course, Path(f"{version}.json"))
-        folder.rename(version)
+        version = shelve(course, lab.name, student)
         happened = f"resubmitted; the earlier one is in {version.relative_to(course.root)}"
-        if kept:
-            happened += f", and its {', '.join(kept)} still counts"
-    merged.write(course, sidecar)
+        if kept or stamps:
+            happened += f", and its {', '.join([*kept, 'time'] if stamps else kept)} still counts"
+    staged.replace(sidecar)
     fresh.rename(folder)
     return happened
+
+
+def shelve(course: Course, lab: str, student: str, onto: str = "") -> Path:
+    """Move a submission to `replaced/`, with a copy of its receipt, and return where it went.
+
+    It goes among the student's own earlier ones, or `onto` another's.
+    """
+    version = next_shelf(course, lab, onto or student)
+    Receipt.read(course.sidecar("submitted", lab, student)).write(course, Path(f"{version}.json"))
+    return course.folder("submitted", lab, student).rename(version)
+
+
+def next_shelf(course: Course, lab: str, student: str) -> Path:
+    """The student's first free place in `replaced/`."""
+    shelf = course.folder("replaced", lab, student)
+    shelf.mkdir(parents=True, exist_ok=True)
+    last = max((int(earlier.name) for earlier in shelf.glob(SHELVED)), default=0)
+    return shelf / f"{last + 1:03}"
+
+
+def _earliest(*several: dict[str, str]) -> dict[str, str]:
+    works = {work for times in several for work in times}
+    return {work: min(times[work] for times in several if work in times) for work in works}
 
 
 def _not_replaced(

@@ -1,14 +1,36 @@
-"""Moodle: its download of submissions, and its grading worksheet."""
+"""Moodle: its download of submissions, its grading worksheet, and its list of participants."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 
-from course_utils.classroom.intake import sheet
-from course_utils.classroom.intake.receipt import Match, Receipt
-from course_utils.classroom.intake.sheet import Sheet
+from course_utils.classroom.gradebook.directory import squeezed
+from course_utils.classroom.gradebook.people import Person, ids
+from course_utils.classroom.intake import sheet as sheets
+from course_utils.classroom.intake.archive import Files
+from course_utils.classroom.intake.lms import FOLDERS, Column, Match, Steps
+from course_utils.classroom.intake.receipt import Receipt
+from course_utils.classroom.intake.sheet import Row, Sheet
+from course_utils.classroom.times import read_clock
 from course_utils.errors import CourseError
 
-ENTRY = re.compile(r"(?:.*?/)??(([^/]*)_(\d+)_assignsubmission_[a-z]+)_?/?(.+)")
+NAME = "Moodle"
+SHEET = "the assignment's grading worksheet"
+GRADE_STEPS: Steps = (
+    "Under the assignment's grading actions, choose Upload grading worksheet, and upload {file}.",
+    "Check that the preview lists everyone, then confirm.",
+    "Only then upload the feedback zip. If it is already up, tick “Allow updating records that "
+    "have been modified more recently” in step 1.",
+)
+FEEDBACK_STEPS: Steps = (
+    "Import the grades first: after this upload, Moodle skips an older worksheet's.",
+    "Under the grading actions, choose Upload multiple feedback files in a zip, and upload {file}.",
+)
+SKIPS_EXTRA_CREDIT = True
+
+ENTRY = re.compile(rf"{FOLDERS}([^/]*?)_(\d+)_assignsubmission_[a-z]+_?/?(.+)", re.DOTALL)
 PARTICIPANT = re.compile(r"\D+?(\d+)\s*")
+EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 
 
 def student_id(lab: str, participant: str) -> str:
@@ -16,58 +38,102 @@ def student_id(lab: str, participant: str) -> str:
     return f"moodle-{lab}-{participant}"
 
 
-def belongs_to_another_lab(student: str, lab: str) -> bool:
-    """Whether this is a participant's id that was made for some other lab."""
+def lab_of(student: str) -> str:
+    """The lab for which a participant's id was made; empty for any other id."""
     found = re.fullmatch(r"moodle-(.+)-\d+", student)
-    return bool(found and found[1] != lab)
+    return found[1] if found else ""
 
 
-def match(paths: list[str], lab: str) -> dict[str, Match]:
+def reply(name: str, participant: str, lab: str) -> str:
+    """Where feedback goes in the zip. Every version of Moodle takes a folder that ends in `_`."""
+    return f"{name}_{participant}_assignsubmission_file_/{lab}-feedback.html"
+
+
+def match(files: Files, lab: str) -> dict[str, Match]:
     """Read `<full name>_<participant id>_assignsubmission_file`, as a folder or as a prefix."""
-    return {
-        path: Match(
-            student_id(lab, entry[3]),
-            entry[4],
-            Receipt(entry[2], reply=f"{entry[1]}/{lab}-feedback.html"),
-        )
-        for path in paths
-        if (entry := ENTRY.fullmatch(path))
-    }
+    matches = {}
+    for path in files:
+        if entry := ENTRY.fullmatch(path):
+            name, participant, file = entry.groups()
+            student = student_id(lab, participant)
+            who = Person(student, last_name=name, ids=ids(Moodle=student))
+            matches[path] = Match(who, file, Receipt(name, reply=reply(name, participant, lab)))
+    return matches
 
 
-def fill(
-    worksheet: Sheet, grades: dict[str, float], total: float, lab: str, heading: str | None
-) -> tuple[str, dict[str, str]]:
-    """The worksheet with its grades filled in, and a remark on each that is not as it stands."""
-    column, maximum = _grade_columns(worksheet, heading)
-    key = worksheet.find("Identifier") or 0
-    remarks = dict.fromkeys(grades, "Left out. Not in the worksheet.")
-    rows = [row.copy() for row in worksheet.rows]
-    for row in rows:
-        participant = PARTICIPANT.fullmatch(row[key])
-        student = student_id(lab, participant[1]) if participant else ""
-        if student not in grades:
-            continue
-        if not (most := sheet.number(row[maximum])):
-            raise CourseError(f"{worksheet.path}: the maximum grade {row[maximum]!r} is no number.")
-        remarks.pop(student, None)
-        if grades[student] > total:
-            remarks[student] = "Capped at the maximum, as Moodle skips a grade above it."
-        score = f"{min(grades[student] / total, 1) * most:.2f}"
-        row[column] = score.replace(".", ",") if "," in row[maximum] else score
-    if grades and all(remarks.get(student, "").startswith("Left out") for student in grades):
+def is_named(in_worksheet: str, in_download: str) -> bool:
+    """Whether a folder can be this participant's. Blind marking hides the name in either."""
+    one, other = squeezed(in_worksheet), squeezed(in_download)
+    return one in other or " " not in in_download.strip()
+
+
+def with_groups(sheet: Sheet, folders: set[str]) -> Sheet:
+    """The worksheet, with its column of groups headed in English, given the download's names."""
+    if sheet.has("Group"):
+        return sheet
+    names = set(map(squeezed, folders))
+    for index in range(2, len(sheet.header)):
+        if any(squeezed(cells[index]) in names for cells in sheet.rows if cells[index]):
+            return replace(
+                sheet, header=[*sheet.header[:index], "Group", *sheet.header[index + 1 :]]
+            )
+    return sheet
+
+
+def time(row: Row) -> str:
+    """When the row's work was last changed, in ISO form if it can be read; empty if never."""
+    written = row.get("Last modified (submission)").removeprefix("-")
+    with suppress(ValueError):
+        local, zone = read_clock(written)
+        return f"{local} {zone}".strip()
+    return written
+
+
+def wrote(sheet: Sheet) -> bool:
+    """Whether this is a grading worksheet, in any language, or a list of participants."""
+    if sheet.has("First name"):
+        return sheet.has("Email address") and not sheet.has("id", "student_id")
+    is_numbered = all(PARTICIPANT.fullmatch(row[0]) and row[0][0].isupper() for row in sheet.rows)
+    return sheet.has("Identifier") or (len(sheet.header) >= 8 and is_numbered)
+
+
+def person(row: Row, lab: str) -> Person | None:
+    """Headings follow the user's language, but a worksheet starts with the number and the name."""
+    first, last, student = row.get("First name"), row.get("Last name", "Surname"), ""
+    if not row.sheet.has("First name"):
+        if not (participant := PARTICIPANT.fullmatch(row.cells[row.sheet.find("Identifier") or 0])):
+            return None
+        student = student_id(lab, participant[1]) if lab else ""
+        last = row.get("Full name") if row.sheet.has("Identifier") else row.cells[1].strip()
+    email = next(filter(EMAIL.fullmatch, [row.get("Email address"), *row.cells[:5]]), "")
+    login, number = row.id("Username"), row.id("ID number")
+    known_as = ids(Moodle=student, login=login, number=number)
+    return Person(login or email or number or student, first, last, email, ids=known_as)
+
+
+def column(sheet: Sheet, title: str, is_given: bool) -> Column:
+    """The maximum always comes just after the grade, whatever the language."""
+    heading = title if is_given and (sheet.has(title) or not sheet.has("Grade")) else "Grade"
+    index, maximum = sheet.find(heading), sheet.find("Maximum Grade")
+    if index is None or (maximum is None and index + 1 == len(sheet.header)):
+        raise sheet.lacks(f"{heading!r} column with its maximum", "name the grade's with --column")
+    cells = [row[index + 1 if maximum is None else maximum] for row in sheet.rows]
+    written = next(filter(str.strip, cells), "")
+    if sheet.has("Scale") or "\n" in written:
         raise CourseError(
-            f"No one in {worksheet.path} was collected for {lab}: is it the right worksheet?"
+            f"{sheet.path} is for an assignment that is graded on a scale of words. Set its "
+            "grade's type to Point in Moodle, and download the worksheet again."
         )
-    return "\ufeff" + sheet.write([worksheet.header, *rows], worksheet.delimiter), remarks
+    if not (most := sheets.number(written)):
+        raise CourseError(f"{sheet.path}: the maximum grade {written!r} is no number.")
+    return Column(index, most, "," in written)
 
 
-def _grade_columns(worksheet: Sheet, heading: str | None) -> tuple[int, int]:
-    """Headings follow the user's language, but the maximum always comes just after the grade."""
-    column = worksheet.find(heading or "Grade")
-    maximum = worksheet.find("Maximum Grade")
-    if column is None or (maximum is None and column + 1 == len(worksheet.header)):
-        raise worksheet.lacks(
-            f"{heading or 'Grade'!r} column with its maximum", "name the grade's with --column"
-        )
-    return column, column + 1 if maximum is None else maximum
+def blank_sheet(people: list[Person], title: str, out_of: float) -> None:
+    """Moodle takes back only its own worksheet."""
+
+
+def upload(sheet: Sheet, column: Column, grades: dict[int, str]) -> bytes:
+    """The worksheet, filled in. Moodle reads staff's comments back, so they stay to the letter."""
+    table = replace(sheet, delimiter=",", encoding="utf-8-sig")  # which its import expects
+    return table.filled(column.index, grades, untouched=sheet.find("Feedback comments"))

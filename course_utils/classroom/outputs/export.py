@@ -1,62 +1,139 @@
-"""Grades out. Work without a final grade is never sent as 0."""
+"""One lab's grades out. Work without a final grade is never sent as 0."""
 
-from pathlib import Path
+from dataclasses import dataclass, field
 
-from course_utils.classroom.gradebook.standing import Standing
-from course_utils.classroom.intake import canvas, moodle, sheet
+from course_utils.classroom.gradebook.directory import Directory, squeezed
+from course_utils.classroom.gradebook.people import Person
+from course_utils.classroom.gradebook.standing import Standing, by_person
+from course_utils.classroom.intake import moodle, sheet
+from course_utils.classroom.intake.lms import Lms
+from course_utils.classroom.intake.sheet import Sheet
 from course_utils.errors import CourseError
 from course_utils.grading.notebook.lab import Lab
 
 NOT_FINAL = {"needs_marking": "Still to mark.", "missing": "Nothing handed in."}
+EXCUSED = {"ex", "excused", "exempt", "exempted"}
 
 
-def export(
-    lab: Lab, standings: list[Standing], to: str, worksheet: Path | None, column: str | None
-) -> tuple[str, dict[str, str]]:
-    """The file's text, and a remark on each student whose grade is not in it as it stands."""
-    if to == "csv":
-        return _table(lab, standings), {
-            r.student: " ".join(r.attention) for r in standings if r.attention
-        }
+@dataclass
+class Export:
+    """A file, and a remark on each student whose grade is not in it as it stands."""
 
-    final = {r.student: r.score or 0 for r in standings if r.status == "graded"}
-    book = sheet.read(worksheet) if worksheet else None
-    if to == "canvas":
-        names = {standing.student: standing.name for standing in standings}
-        text, remarks = canvas.import_file(final, names, lab.total, column or lab.name, book)
-    elif book:
-        text, remarks = moodle.fill(book, final, lab.total, lab.name, column)
-    else:
-        raise CourseError(
-            "Download the grading worksheet from Moodle, and name it with --worksheet."
-        )
-    for standing in standings:
-        if standing.student not in final:
-            why = " ".join(standing.attention) or NOT_FINAL[standing.status]
-            remarks[standing.student] = f"Left out. {why}"
-        elif standing.attention:
-            remarks.setdefault(
-                standing.student, f"Included, but check: {' '.join(standing.attention)}"
-            )
-    return text, remarks
+    content: bytes = b""
+    remarks: dict[str, str] = field(default_factory=dict)
+    summary: str = ""
 
 
-def _table(lab: Lab, standings: list[Standing]) -> str:
+def table(lab: Lab, standings: list[Standing]) -> Export:
+    """A row for each person, with a column for each question."""
     header = ["student_id", "name", "status", "score", "max_score", "late", "late_penalty"]
-    rows = [[*header, *map(sheet.as_text, lab.questions)]]
-    for standing in standings:
+    rows, remarks = [[*header, *map(sheet.as_text, lab.questions)]], {}
+    for person, standing in by_person(standings):
         late = "yes" if standing.seconds_late or standing.receipt.late else ""
         penalty = standing.penalty if standing.scores else None
         rows.append(
             [
-                *map(sheet.as_text, [standing.student, standing.name, standing.status]),
-                *map(_number, [standing.score, lab.total]),
+                *map(sheet.as_text, [person.id, person.name, standing.status]),
+                *map(sheet.points, [standing.score, lab.total]),
                 late,
-                *map(_number, [penalty, *map(standing.scores.get, lab.questions)]),
+                *map(sheet.points, [penalty, *map(standing.scores.get, lab.questions)]),
             ]
         )
-    return sheet.write(rows)
+        if standing.attention:
+            remarks[person.id] = " ".join(standing.attention)
+    return Export(sheet.write(rows).encode(), remarks)
 
 
-def _number(value: float | None) -> str:
-    return "" if value is None else f"{round(value, 2):g}"
+def for_lms(
+    lms: Lms,
+    lab: Lab,
+    standings: list[Standing],
+    book: Sheet | None,
+    title: str | None = None,
+    out_of: float | None = None,
+) -> Export:
+    """The final grades, on the scale that the LMS's own sheet has, or else `out_of` that much."""
+    everyone = by_person(standings)
+    if book and out_of:
+        raise CourseError(f"{book.path} gives the points, so leave out --out-of.")
+    if not book:
+        book = _blank_sheet(lms, [person for person, _ in everyone], title or lab.name, out_of)
+    elif not any(lms.person(row, lab.name) for row in book):
+        raise book.lacks(f"students of {lms.NAME}'s", f"give {lms.SHEET}")
+    column = lms.column(book, title or lab.name, bool(title))
+    owners = _owners(lms, lab, book, everyone)
+    if not owners:
+        raise CourseError(
+            f"No one who handed in {lab.name} is in {book.path}: is it the right worksheet? "
+            "If they go by other ids there, run `course roster`."
+            if book.path.name
+            else f"No one's id in {lms.NAME} is known: run `course roster`, or give --worksheet."
+        )
+    remarks = {person.id: _why_left_out(lms, standing) for person, standing in everyone}
+    grades = {}
+    for number, (student, standing) in owners.items():
+        cell, share = (
+            book.rows[number][column.index].strip(),
+            (standing.score or 0) / (lab.total or 1),
+        )
+        if cell.casefold() in EXCUSED:
+            remarks[student] = f"Left out. {lms.NAME} has them as excused ({cell})."
+        elif standing.status == "graded":
+            doubts = " ".join(standing.attention)
+            remarks[student] = doubts and f"Included, but check: {doubts}"
+            if share > 1 and lms.SKIPS_EXTRA_CREDIT:
+                share, remarks[student] = 1, f"Capped at the maximum, as {lms.NAME} skips any more."
+            grades[number] = column.written(share)
+    heading = book.header[column.index].strip()
+    return Export(
+        lms.upload(book, column, grades),
+        {student: remark for student, remark in remarks.items() if remark},
+        f"Grades for {heading!r}, out of {column.out_of:g}: {len(grades)}.",
+    )
+
+
+def _blank_sheet(lms: Lms, people: list[Person], title: str, out_of: float | None) -> Sheet:
+    book = lms.blank_sheet(people, title, out_of or 1)
+    if book and out_of:
+        return book
+    advice = f"Download {lms.SHEET} from {lms.NAME}, and name it with --worksheet."
+    if book:
+        advice = (
+            f"{lms.NAME} takes the raw number, and the assignment's points there are not known. "
+            f"{advice} Or give the points with --out-of."
+        )
+    raise CourseError(advice)
+
+
+def _owners(
+    lms: Lms, lab: Lab, book: Sheet, everyone: list[tuple[Person, Standing]]
+) -> dict[int, tuple[str, Standing]]:
+    """Whose each row is, by its number, for those who handed in. A tie is no one's."""
+    rows = {i: person for i, row in enumerate(book) if (person := lms.person(row, lab.name))}
+    standings = {person.id: standing for person, standing in everyone}
+    teams = _moodle_teams(book, everyone) if lms is moodle else {}
+    people = [person for person, _ in everyone if person.id not in teams.values()]
+    owners = {}
+    for is_listed in False, True:  # the roster has the last word
+        directory = Directory(person for person in people if person.is_listed == is_listed)
+        for number, found in zip(rows, directory.find_all(list(rows.values())), strict=True):
+            if found.student and standings[found.student].status != "missing":
+                owners[number] = found.student, standings[found.student]
+    return owners | {number: (holder, standings[holder]) for number, holder in teams.items()}
+
+
+def _moodle_teams(book: Sheet, everyone: list[tuple[Person, Standing]]) -> dict[int, str]:
+    """The rows of groups whose work was collected with no worksheet, and the id that it is under.
+
+    That id has the group's number, which may also be some participant's.
+    """
+    folders = {squeezed(s.receipt.name): p.id for p, s in everyone if moodle.lab_of(p.id)}
+    folders.pop("", None)
+    teams = (squeezed(row.get("Group")) for row in moodle.with_groups(book, set(folders)))
+    return {number: folders[team] for number, team in enumerate(teams) if team in folders}
+
+
+def _why_left_out(lms: Lms, standing: Standing) -> str:
+    if standing.status == "graded":
+        return f"Left out. Not clearly anyone in {lms.NAME}'s sheet: see `course roster`."
+    return f"Left out. {' '.join(standing.attention) or NOT_FINAL[standing.status]}"

@@ -1,6 +1,5 @@
 """A page for each notebook of each student: the total, a table of questions, then the notebook."""
 
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,37 +16,22 @@ WAITING = "Their earlier feedback stands until you run `course grade {lab}`."
 def must_wait(course: Course, lab: Lab, standing: Standing) -> bool:
     """Whether the student has feedback already, and only a placeholder could replace it."""
     pages = course.folder("feedback", lab.name, standing.student).glob("*.html")
-    return not _is_ready(standing) and any(pages)
+    return not is_ready(standing) and any(pages)
 
 
 def write_feedback(course: Course, lab: Lab, standing: Standing) -> list[Path]:
-    """Write the student's pages where nbgrader's exchange expects them, and return their paths."""
-    folder = course.folder("feedback", lab.name, standing.student)
-    pages = {folder / f"{notebook.name}.html": notebook for notebook in lab.notebooks}
-    for path, notebook in pages.items():
-        course.write(path, page(course, lab, standing, [notebook]))
-    for name, content in course.submission(lab, standing.student).exchange_files().items():
-        course.write(folder / name, content)
-    return list(pages)
+    """Write the pages where nbgrader's exchange expects them, and return their paths.
 
-
-def pack_for_lms(course: Course, lab: Lab, standings: list[Standing], archive: Path) -> int:
-    """Zip a page for each finished student, named as their LMS expects. Returns how many.
-
-    Call `write_feedback` for them first.
+    Each member of a group gets a copy.
     """
-    final = [s for s in standings if s.receipt.reply and s.status in ("graded", "unreadable")]
-    ready = list(filter(_is_ready, final))
-    if not final:
-        archive.unlink(missing_ok=True)
-    if ready:
-        archive.parent.mkdir(exist_ok=True)
-        part = archive.with_name(f".{archive.name}.part")
-        with zipfile.ZipFile(part, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
-            for standing in ready:
-                file.writestr(standing.receipt.reply, _whole_lab(course, lab, standing))
-        course.share(part.replace(archive))
-    return len(ready)
+    pages = {f"{nb.name}.html": page(course, lab, standing, [nb]) for nb in lab.notebooks}
+    paths = []
+    for student in dict.fromkeys([standing.student, *(person.id for person in standing.people)]):
+        folder = course.folder("feedback", lab.name, student)
+        for name, content in (course.submission(lab, student).exchange_files() | pages).items():
+            course.write(folder / name, content)
+        paths += [folder / name for name in pages]
+    return paths
 
 
 def page(course: Course, lab: Lab, standing: Standing, shown: Sequence[Notebook]) -> str:
@@ -68,13 +52,14 @@ def page(course: Course, lab: Lab, standing: Standing, shown: Sequence[Notebook]
     )
 
 
-def _whole_lab(course: Course, lab: Lab, standing: Standing) -> bytes:
-    """One page with every notebook. For a lab of one, that is the page already written."""
+def whole_lab(course: Course, lab: Lab, standing: Standing) -> bytes:
+    """One page with every notebook. For a lab of one, that is what `write_feedback` wrote."""
     if len(lab.notebooks) > 1:
         return page(course, lab, standing, lab.notebooks).encode(errors="replace")
     folder = course.folder("feedback", lab.name, standing.student)
     return (folder / f"{lab.notebooks[0].name}.html").read_bytes()
 
 
-def _is_ready(standing: Standing) -> bool:
+def is_ready(standing: Standing) -> bool:
+    """Whether there is more to say than that the work is still to be graded."""
     return standing.status == "unreadable" or standing.has_copies

@@ -12,7 +12,7 @@ from course_utils.classroom import copies
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook.ledger import now
 from course_utils.classroom.gradebook.standing import Standing
-from course_utils.classroom.outputs import cells, reasons
+from course_utils.classroom.outputs import cells, flags, reasons
 from course_utils.classroom.pages import render
 from course_utils.classroom.source import find_cell
 from course_utils.grading.notebook.lab import Lab
@@ -42,6 +42,8 @@ def write_report(course: Course, lab: Lab, standings: list[Standing], path: Path
         missed=_missed_items(scored),
         questions=[_question(lab, name, scored) for name in lab.questions],
         waiting={key: who for key, who in waiting.items() if who},
+        alike=flags.near_copies(course, lab, standings),
+        called={standing.student: standing.name for standing in standings},
         attention=[(standing, why) for standing in standings if (why := _attention(lab, standing))],
     )
     course.write(path, page)

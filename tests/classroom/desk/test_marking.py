@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from course_utils.classroom import commands
+from course_utils.classroom.commands import returning
 from course_utils.classroom.gradebook import claims, store
 from course_utils.classroom.gradebook.marking import Overtaken
 from course_utils.classroom.outputs import reasons
@@ -247,7 +247,7 @@ def test_feedback_and_the_report_explain_marks_and_no_student_sees_guidance(room
     ta.open("s01").save(2, adjustment=0.5, extra=1.5, comment="See <b>notes</b> & ask.")
     ta.open("s01", question="check_total", alone=True).save(adjustment=1, comment="A slip.")
     ta.open("s02").save(2)
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     page = (room.root / "feedback/s01/toy/toy.html").read_text()
     for expected in (
         'What outliers do</td>\n<td class="number">0 / 2',
@@ -262,7 +262,7 @@ def test_feedback_and_the_report_explain_marks_and_no_student_sees_guidance(room
     given_out = page + json.dumps(room.table())
     assert [secret for secret in SECRETS if secret in given_out] == []
 
-    report = commands.report(room.course, room.lab, None).read_text()
+    report = returning.report(room.course, room.lab, None).read_text()
     missed, _, waiting = report.partition("Still to be marked")
     assert "2 of 2</td><td>What outliers do" in missed
     assert "s03, s04" in waiting and "s02" not in waiting

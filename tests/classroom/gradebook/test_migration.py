@@ -5,12 +5,14 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from course_utils.classroom import commands
+from course_utils.classroom import scaffold
+from course_utils.classroom.commands import returning
 from course_utils.classroom.demo import release
 from course_utils.errors import CourseError
 from tests.marker import Marker, write_model
@@ -40,7 +42,8 @@ def exports_are_identical(old):
     for path in (old.root / "exported").iterdir():
         lab, kind = path.stem.split("-")
         room, output = Classroom(old.root, lab), old.root / "new.csv"
-        commands.export(room.course, room.lab, kind.replace("grades", "csv"), output, None, None)
+        scale = {"to": kind, "out_of": room.lab.total} if kind == "canvas" else {}
+        returning.export(room.course, room.lab, output=output, **scale)
         assert output.read_bytes() == path.read_bytes(), path.name
     return True
 
@@ -65,7 +68,7 @@ def test_comments_receipts_and_marks_set_aside_are_there(old):
         "check_total changed since it was marked (it had 1.0).",
         "written_why changed since it was marked (it had 2.0, 'Say why, 103.').",
     ]
-    commands.feedback(old.course, old.lab)
+    returning.feedback(old.course, old.lab)
     page = (old.root / "feedback/101/toy/toy.html").read_text()
     assert "Say why, 101." in page and "Goodbye." in page and "image/png" in page
 
@@ -157,7 +160,7 @@ def test_version_2_survives_a_killed_migration_then_opens_whole_and_is_marked(tm
     assert subprocess.run(killing, cwd=tmp_path).returncode == -9
     assert dump(tmp_path / "gradebook.db") == before
 
-    commands.export(room.course, room.lab, "csv", tmp_path / "new.csv", None, None)
+    returning.export(room.course, room.lab, "csv", tmp_path / "new.csv", None, None)
     assert (tmp_path / "new.csv").read_bytes() == (tmp_path / "exported.csv").read_bytes()
     assert dump(max(tmp_path.glob("gradebook.db.backup-*"))) == before
 
@@ -167,3 +170,29 @@ def test_version_2_survives_a_killed_migration_then_opens_whole_and_is_marked(tm
     assert "This is a resubmission" in ta.open("changed").html
     ta.open("waiting").save(2)
     assert room.table()["waiting"]["written_why"] == "1"
+
+
+def test_version_3_opens_whole_and_its_canvas_ids_join_a_roster(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("version3.zip"), tmp_path)
+    room, before = Classroom(tmp_path), dump(tmp_path / "gradebook.db")
+    returning.export(room.course, room.lab, output=tmp_path / "new.csv")
+    assert (tmp_path / "new.csv").read_bytes() == (tmp_path / "exported.csv").read_bytes()
+    assert dump(max(tmp_path.glob("gradebook.db.backup-*"))) == before
+
+    room.roster("id,first_name,last_name,lms_user_id", "rroe,Rick,Roe,1002", "apoe,Ann,Poe,1003")
+    results = room.results()
+    assert {s: r.score for s, r in results.items()} == {
+        "apoe": AUTOMATIC + 1,
+        "rroe": AUTOMATIC + 2,
+    }
+    assert results["rroe"].comments == {"written_why": "Say why."} and results["rroe"].has_copies
+    with room.gradebook() as book:
+        assert book.find_submission("toy", "rroe").extension.days == 2
+    returning.feedback(room.course, room.lab)
+    returned = zipfile.ZipFile(tmp_path / "reports/toy-feedback.zip").namelist()
+    assert returned == ["feedback_1003_5003_toy.ipynb", "feedback_1002_5002_toy.ipynb"]
+
+    assert "raise SystemExit(f" in (tmp_path / "nbgrader_config.py").read_text()
+    scaffold.adopt(tmp_path)
+    ending = scaffold.config_text(is_new=True).partition("except")[2]
+    assert (tmp_path / "nbgrader_config.py").read_text().endswith(ending)

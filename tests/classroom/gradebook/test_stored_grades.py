@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from course_utils import imports
-from course_utils.classroom import commands, copies, scaffold
+from course_utils.classroom import copies, scaffold
+from course_utils.classroom.commands import returning
 from course_utils.classroom.gradebook import hand_marks, marking, people
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.hand_marks import HandMark
@@ -227,7 +228,7 @@ def test_a_lab_depends_on_no_file_of_the_other_lab_s():
 
 @pytest.mark.parametrize("command", [("course", "feedback"), ("nbgrader", "generate_feedback")])
 def test_feedback_is_never_replaced_by_a_placeholder(marked, command):
-    commands.feedback(marked.course, marked.lab)
+    returning.feedback(marked.course, marked.lab)
     page = marked.root / "feedback/kim/toy/toy.html"
     before = page.read_text()
     marked.hand_in("kim", marked.solved())
@@ -295,8 +296,8 @@ def test_reading_changes_nothing(marked):
     with marked.gradebook() as book:
         book.update_or_create_assignment("toy", duedate="2027-03-01 12:00:00")
     before = dump(marked.root / "gradebook.db")
-    commands.feedback(marked.course, marked.lab)
-    commands.report(marked.course, marked.lab, None)
+    returning.feedback(marked.course, marked.lab)
+    returning.report(marked.course, marked.lab, None)
     assert marked.table()["kim"]["late_penalty"] == "0.7"
     assert dump(marked.root / "gradebook.db") == before
 
@@ -328,8 +329,8 @@ def test_marks_follow_a_renamed_notebook(marked):
 
 def test_one_person_may_have_several_lms_ids(room, tmp_path):
     with open_lab(room.course, "toy", write=True) as db:
-        people.link(db, "Canvas", "7", "kim")
-        people.link(db, "Moodle", "moodle-toy-3", "kim")
+        people.enrol(db, "kim")
+        people.link(db, "kim", people.ids(Canvas="7", Moodle="moodle-toy-3"))
     for name in "k_7_1_toy.ipynb", "K_3_assignsubmission_file_toy.ipynb":
         (tmp_path / name).write_text(json.dumps(room.solved()))
         assert collect(room.course, room.lab, tmp_path / name).matched[0][0] == "kim"
@@ -371,8 +372,8 @@ def test_groupshared_is_obeyed(room, tmp_path):
         (tmp_path / "kim.ipynb").write_text(json.dumps(room.solved(written_why=text)))
         collect(room.course, room.lab, tmp_path / "kim.ipynb")
     room.grade()
-    commands.feedback(room.course, room.lab)
-    commands.report(room.course, room.lab, None)
+    returning.feedback(room.course, room.lab)
+    returning.report(room.course, room.lab, None)
     made = set(room.root.rglob("*")) - before
     assert {path.relative_to(room.root).parts[0] for path in made} >= {"replaced", "reports"}
     for path in made:
@@ -385,7 +386,7 @@ def test_student_id_exclude_is_obeyed(room):
     for student in "kim", "test", "ta":
         room.hand_in(student, room.solved())
     assert "student_id_exclude: ta, test" in run(room.root, "course", "grade", "toy").stdout
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     run(room.root, "nbgrader", "autograde", "toy")
     assert list(room.table()) == [path.name for path in room.root.glob("feedback/*")] == ["kim"]
     assert not (room.root / "autograded/test").exists()

@@ -1,18 +1,22 @@
 """From an LMS's download to a file that it imports. The names are made up."""
 
 import csv
+import errno
 import io
 import json
 import zipfile
+from pathlib import Path
 
+import nbformat
 import pytest
 
-from course_utils.classroom import commands
-from course_utils.classroom.intake import canvas, moodle, plain
-from course_utils.classroom.intake.collect import collect
-from course_utils.classroom.outputs.export import export
+from course_utils.classroom.commands import people, returning
+from course_utils.classroom.intake import sheet
+from course_utils.classroom.intake.collect import Options, collect
+from course_utils.classroom.intake.kinds import LMSS
+from course_utils.classroom.outputs.export import for_lms
 from course_utils.errors import CourseError
-from tests.toy import answer, notebook, run
+from tests.toy import PROSE, answer, notebook, run, zipped
 
 WORKSHEET = [
     ["Identifier", "Full name", "Status", "Grade", "Maximum Grade", "Last modified (grade)"],
@@ -29,17 +33,8 @@ Student, Test;1999;x;A;;;
 """
 
 
-def zipped(entries):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in entries.items():
-            archive.writestr(name, data if isinstance(data, bytes) else json.dumps(data))
-    return content.getvalue()
-
-
 def download(room, entries, force=False):
-    (room.root / "download.zip").write_bytes(zipped(entries))
-    return collect(room.course, room.lab, room.root / "download.zip", force)
+    return room.download(entries, force=force)
 
 
 def rows(text, delimiter=","):
@@ -49,7 +44,9 @@ def rows(text, delimiter=","):
 def exported(room, to, worksheet=None, column=None):
     path = room.root / "worksheet.csv"
     path.write_bytes(worksheet or b"")
-    return export(room.lab, list(room.results().values()), to, worksheet and path, column)
+    book, standings = worksheet and sheet.read(path), list(room.results().values())
+    made = for_lms(LMSS[to.title()], room.lab, standings, book, column)
+    return made.content.decode(), made.remarks
 
 
 def test_a_class_goes_from_a_canvas_zip_to_an_import_file(room):
@@ -67,16 +64,19 @@ def test_a_class_goes_from_a_canvas_zip_to_an_import_file(room):
     said = run(room.root, "course", "collect", "toy", "canvas.zip").stdout
     assert "Canvas" in said and "notes.docx: not a notebook" in said
     room.grade()
-    room.mark("1002", 1.5)
+    room.mark("1002", 1.5, "Name the term.")
     room.mark("1003", 3)
     assert [row["late"] for row in room.table().values()] == ["yes", "", "", ""]
 
-    said = run(room.root, "course", "export", "toy", "--to", "canvas", "--output", "up.csv").stdout
+    with pytest.raises(CourseError, match=r"points there are not known.*--worksheet.*--out-of"):
+        exported(room, "canvas")
+    options = "--to=canvas", "--out-of=20", "--output=up.csv"
+    said = run(room.root, "course", "export", "toy", *options).stdout
     assert rows((room.root / "up.csv").read_text()) == [
         ["Student", "ID", "Section", "toy"],
-        ["    Points Possible", "", "", "10"],
-        ["roerick", "1002", "", "8.5"],
-        ["o_néil_3", "1003", "", "10"],
+        ["    Points Possible", "", "", "20"],
+        ["roerick", "1002", "", "17"],
+        ["o_néil_3", "1003", "", "20"],
     ]
     assert "1004: Left out. Still to mark." in said and "1005: Left out. Unreadable." in said
 
@@ -92,11 +92,25 @@ def test_a_class_goes_from_a_canvas_zip_to_an_import_file(room):
         ["Student", "ID", "Section", "Lab 1: toy (123)"],
         ["Roe, Rick", "1002", "A", "42.5"],
     ]
-    assert remarks["1003"] == "Left out. Not in Canvas's gradebook."
+    assert remarks["1003"].startswith("Left out. Not clearly anyone in Canvas's sheet")
+    text, remarks = exported(room, "canvas", GRADEBOOK.replace("A;;;", "A;;EX;", 1).encode())
+    assert len(rows(text)) == 2 and "excused" in remarks["1002"]
 
-    commands.feedback(room.course, room.lab)
-    returned = zipfile.ZipFile(room.root / "reports/toy-feedback.zip").namelist()
-    assert returned == ["feedback_1002_5002_toy.html", "feedback_1003_5004_toy.html"]
+    returning.feedback(room.course, room.lab)
+    returned = zipfile.ZipFile(room.root / "reports/toy-feedback.zip")
+    assert returned.namelist() == [
+        f"feedback_{ids}_toy.ipynb" for ids in ("1002_5002", "1003_5004")
+    ]
+    text = returned.read("feedback_1002_5002_toy.ipynb").decode()
+    nbformat.validate(json.loads(text))
+    assert "8.5 <small>/ 10" in text and PROSE in text and "Name the term." in text
+    assert "breakdown" not in text and "131" not in text  # the model answer, and a hidden test
+
+    room.mark("1004", 0)
+    returning.feedback(room.course, room.lab)
+    returned = zipfile.ZipFile(room.root / "reports/toy-feedback.zip")
+    inner = zipfile.ZipFile(io.BytesIO(returned.read("feedback_1004_5005_toy.zip")))
+    assert inner.namelist() == ["toy-feedback.html"]
 
 
 @pytest.fixture(scope="module")
@@ -121,19 +135,19 @@ def saved(table, delimiter=",", encoding="utf-8-sig"):
 
 
 @pytest.mark.parametrize(
-    ("worksheet", "delimiter"),
+    "worksheet",
     [
-        (saved(WORKSHEET), ","),
-        (saved(WORKSHEET, encoding="utf-8"), ","),
-        (saved([["sep=;"], *WORKSHEET[:2], [""] * 6, *WORKSHEET[2:], []], ";"), ";"),
-        (saved([["Grades, spring"], *WORKSHEET], "\t"), "\t"),
+        saved(WORKSHEET),
+        saved(WORKSHEET, encoding="utf-8"),
+        saved([["sep=;"], *WORKSHEET[:2], [""] * 6, *WORKSHEET[2:], []], ";"),
+        saved([["Grades", "spring", "2027"], *WORKSHEET], "\t", "utf-16"),
     ],
 )
-def test_a_class_goes_from_a_moodle_zip_to_its_worksheet(from_moodle, worksheet, delimiter):
+def test_a_class_goes_from_a_moodle_zip_to_its_worksheet(from_moodle, worksheet):
     text, remarks = exported(from_moodle, "moodle", worksheet)
     expected = [row.copy() for row in WORKSHEET]
-    expected[1][3] = "16.50"
-    assert rows(text, delimiter) == expected
+    expected[1][3], expected[2][1] = "16.5", "'=Li Ming"
+    assert rows(text) == expected
     assert remarks == {"moodle-toy-12": "Left out. Still to mark."}
 
 
@@ -143,7 +157,7 @@ def test_a_worksheet_in_another_language_needs_its_column_named(from_moodle):
     )
     with pytest.raises(CourseError, match=r"Bewertung.*--column"):
         exported(from_moodle, "moodle", german)
-    assert rows(exported(from_moodle, "moodle", german, "Bewertung")[0])[1][2] == "16,50"
+    assert rows(exported(from_moodle, "moodle", german, "Bewertung")[0])[1][2] == "16,5"
 
 
 @pytest.mark.parametrize(
@@ -153,6 +167,10 @@ def test_a_worksheet_in_another_language_needs_its_column_named(from_moodle):
         (saved(WORKSHEET, encoding="cp1252"), "CSV UTF-8"),
         (saved([WORKSHEET[0], WORKSHEET[3]]), "right worksheet"),
         (b"nothing", "no row of headings"),
+        (
+            saved([[*WORKSHEET[0][:4], "Scale"], [*WORKSHEET[1][:4], "Fail\nPass"]]),
+            "scale of words",
+        ),
     ],
 )
 def test_a_bad_worksheet_is_refused_with_the_cause(from_moodle, worksheet, cause):
@@ -160,30 +178,16 @@ def test_a_bad_worksheet_is_refused_with_the_cause(from_moodle, worksheet, cause
         exported(from_moodle, "moodle", worksheet)
 
 
+def test_an_essay_in_a_worksheet_is_just_a_cell(from_moodle):
+    long = [[*WORKSHEET[0], "Online text"], [*WORKSHEET[1], "word " * 40_000]]
+    assert rows(exported(from_moodle, "moodle", saved(long))[0])[1][-1] == long[1][-1]
+
+
 def test_a_name_stays_text_and_a_participant_stays_in_their_lab(from_moodle):
     with from_moodle.gradebook() as book:
         book.add_student("moodle-huber-11")
     names = [row["name"] for row in from_moodle.table().values()]
     assert names == ["Zoë Roe", "'=Li Ming"]
-
-
-@pytest.mark.parametrize(
-    ("reader", "path", "student"),
-    [
-        (moodle, "A B_7_assignsubmission_file_/toy.ipynb", "moodle-toy-7"),
-        (moodle, "A_1_B_7_assignsubmission_file_toy.ipynb", "moodle-toy-7"),
-        (moodle, "Course-Lab/Participant_7_assignsubmission_file/a/toy.ipynb", "moodle-toy-7"),
-        (canvas, "LATE_anon_x9Yz2_55_toy.ipynb", "anon_x9Yz2"),
-        (canvas, "a_2_LATE_10_55_1_toy.ipynb", "10"),
-        (canvas, "a_2_10_55_toy.ipynb", None),  # two readings, and nothing to compare them with
-        (plain, "kim_toy.ipynb", "kim"),
-        (plain, "kim/toy/toy.ipynb", "kim"),
-        (plain, "kim_toy (1).ipynb", "kim"),
-        (plain, "toy (2).ipynb", None),
-    ],
-)
-def test_whose_file_it_is(reader, path, student):
-    assert getattr(reader.match([path], "toy").get(path), "student", None) == student
 
 
 def test_collecting_again_changes_nothing_and_never_loses_work(room):
@@ -274,3 +278,16 @@ def test_ids_come_out_as_they_went_in_and_a_clash_is_reported(room, tmp_path):
     assert table.pop("absent").items() >= {"status": "missing", "score": ""}.items()
     assert {student: row["score"] for student, row in table.items()} == dict.fromkeys(ids, "7")
     assert [s for s, result in room.results().items() if result.attention] == ["AB12", "ab12"]
+
+
+def test_a_full_disk_is_an_error_and_the_earlier_work_stands(room, monkeypatch):
+    download(room, {"kim_1_5_toy.ipynb": b"first"})
+
+    def refuse(path, content):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (room.root / "more.zip").write_bytes(zipped({"kim_1_6_toy.ipynb": b"second"}))
+    monkeypatch.setattr(Path, "write_bytes", refuse)
+    with pytest.raises(CourseError, match="work of 1 was not filed"):
+        people.collect(room.course, room.lab, room.root / "more.zip", Options())
+    assert (room.root / "submitted/1/toy/toy.ipynb").read_bytes() == b"first"

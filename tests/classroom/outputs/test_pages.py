@@ -2,7 +2,7 @@
 
 import pytest
 
-from course_utils.classroom import commands
+from course_utils.classroom.commands import returning
 from tests.toy import PROSE, run
 
 SCRIPT = "<script>alert(1)</script>"
@@ -17,7 +17,7 @@ def room(new_room):
     room.hand_in("<b>max", b"")
     room.grade()
     room.mark("kim", 2, f"Say **why**. {SCRIPT}")
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     return room
 
 
@@ -53,7 +53,7 @@ def test_nbgrader_writes_the_same_feedback(room):
 
 
 def test_the_report_counts_mistakes_and_holds_its_own_examples(room):
-    report = commands.report(room.course, room.lab, None).read_text()
+    report = returning.report(room.course, room.lab, None).read_text()
     example = report.partition("<b>2</b> took the median")[2].partition("</details>")[0]
     assert ">median</span>" in example and "That is the median." in example
     assert "&lt;b&gt;max" in report and "href" not in report

@@ -63,13 +63,20 @@ def test_a_picture_in_a_model_answer_stays_out_and_one_in_a_question_stays_in(ro
     assert [c["id"] for c in released["cells"] if PIXEL in json.dumps(c)] == ["ask_why"]
 
 
-@pytest.mark.parametrize("line", ["c.Grader.cpu_second = 1", "import no_such_module"])
-def test_a_config_that_fails_stops_nbgrader(room, line):
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("c.Grader.cpu_second = 1", "c.Grader.cpu_second is not a setting"),
+        ("import no_such_module", "could not set up the course's grader"),
+        (" c.Grader.cpu_seconds = 1", "nbgrader_config.py cannot be read: unexpected indent"),
+    ],
+)
+def test_a_config_that_fails_stops_nbgrader(room, line, cause):
     room.hand_in("kim", room.solved())
     room.configure(line)
     done = run(room.root, "nbgrader", "autograde", "toy", check=False)
     assert done.returncode == 1
-    assert "could not set up the course's grader" in done.stderr
+    assert cause in done.stderr.splitlines()[-1]
     assert not (room.root / "autograded/kim").exists()
 
 

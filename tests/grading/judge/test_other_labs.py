@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from course_utils.classroom import commands
+from course_utils.classroom.commands import returning
 from course_utils.classroom.demo import release
 from course_utils.grading.job import Job
 from course_utils.grading.judge.grade import grade
@@ -110,7 +110,7 @@ def room(new_room):
     del find(edited, "editable")["id"]
     room.hand_in("edits a cell with no id", edited)
     room.grade()
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     room.all = room.results()
     return room
 

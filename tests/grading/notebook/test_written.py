@@ -11,7 +11,8 @@ import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
 
-from course_utils.classroom import commands, copies
+from course_utils.classroom import copies
+from course_utils.classroom.commands import returning
 from course_utils.classroom.gradebook import grades
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.intake.collect import collect
@@ -200,7 +201,7 @@ def test_a_download_s_pictures_reach_feedback_and_no_other_file_does(room, tmp_p
     assert collect(room.course, room.lab, download).skipped == {}
     (room.root / "submitted/101/toy/link.png").symlink_to(room.root / "source/toy/key.png")
     room.grade()
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     page = BeautifulSoup((room.root / "feedback/101/toy/toy.html").read_bytes(), "html.parser")
     assert pictures_in(page.find(id="written_why")) == [RED, PHOTO]
     assert page.get_text().count("was not handed in") == 3

@@ -1,0 +1,1 @@
+"""What each `course` command does, and says."""

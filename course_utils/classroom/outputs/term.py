@@ -1,0 +1,37 @@
+"""The whole term in one table: a row for each person, and each lab's score and status."""
+
+from collections import defaultdict
+
+from course_utils.classroom.gradebook.standing import Standing, by_person
+from course_utils.classroom.intake import sheet
+from course_utils.classroom.outputs.export import Export
+from course_utils.grading.notebook.lab import Lab
+
+WHY = {"needs_marking": "still to grade or mark", "missing": "not handed in"}
+
+
+def table(labs: dict[Lab, list[Standing]]) -> Export:
+    """Only a final score is given. `total` is empty unless every lab has one; see `so_far`."""
+    names, grades = {}, defaultdict[str, dict[Lab, Standing]](dict)
+    for lab, standings in labs.items():
+        for person, standing in by_person(standings):
+            names[person.id], grades[person.id][lab] = person.name, standing
+    headings = [f"{lab.name}_{part}" for lab in labs for part in ("score", "status")]
+    rows = [["student_id", "name", *map(sheet.as_text, headings), "so_far", "total", "max_total"]]
+    remarks, most = {}, sum(lab.total for lab in labs)
+    for student, own in sorted(grades.items()):
+        statuses = {lab: own[lab].status if lab in own else "missing" for lab in labs}
+        final = {lab: own[lab].score or 0 for lab in own if own[lab].status == "graded"}
+        cells = [cell for lab in labs for cell in (sheet.points(final.get(lab)), statuses[lab])]
+        so_far = sum(final.values())
+        totals = so_far, so_far if len(final) == len(labs) else None, most
+        rows.append(
+            [*map(sheet.as_text, [student, names[student]]), *cells, *map(sheet.points, totals)]
+        )
+        if gaps := [
+            f"{lab.name} is {WHY.get(s, s)}" for lab, s in statuses.items() if s != "graded"
+        ]:
+            remarks[student] = f"No total, as {' and '.join(gaps)}."
+        elif doubts := [f"{lab.name}: {line}" for lab in own for line in own[lab].attention]:
+            remarks[student] = f"Included, but check. {' '.join(doubts)}"
+    return Export(sheet.write(rows).encode(), remarks)
