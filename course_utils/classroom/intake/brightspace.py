@@ -31,7 +31,7 @@ ENTRY = re.compile(
     r"(?P<file>.+)",
     re.DOTALL,
 )
-ITEM = re.compile(r"(.*) Points Grade(?: <(.*)>)?")
+ITEM = re.compile(r"(.*) Points Grade(?: <(.*)>)?", re.IGNORECASE)
 LAST = "End-of-Line Indicator"
 
 
@@ -76,7 +76,7 @@ def column(sheet: Sheet, title: str, is_given: bool) -> Column:
     """An item is headed like `Lab 1 Points Grade <Numeric MaxPoints:10>`."""
     items = headings_like(sheet, ITEM)
     index = titled(sheet, {i: item[1] for i, item in items.items()}, title)
-    scale = re.search(r"MaxPoints:\s*([\d.,]+)", items[index][2] or "")
+    scale = re.search(r"(?i)Max ?Points:\s*([\d.,]+)", items[index][2] or "")
     if not (scale and (most := sheets.number(scale[1]))):
         raise CourseError(f"{sheet.path} gives no MaxPoints for {sheet.header[index]}.")
     return Column(index, most)

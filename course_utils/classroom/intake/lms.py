@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from typing import Protocol
+from unicodedata import normalize
 
 from course_utils.classroom.gradebook.people import Person
 from course_utils.classroom.intake.archive import Files
@@ -81,5 +82,7 @@ def titled(sheet: Sheet, titles: dict[int, str], title: str) -> int:
 
 def headings_like(sheet: Sheet, pattern: re.Pattern[str]) -> dict[int, re.Match[str]]:
     """The headings that fit the pattern, by column."""
-    found = enumerate(pattern.fullmatch(heading.strip()) for heading in sheet.header)
+    found = enumerate(
+        pattern.fullmatch(normalize("NFKC", heading).strip()) for heading in sheet.header
+    )
     return {index: heading for index, heading in found if heading}

@@ -117,8 +117,8 @@ def column(sheet: Sheet, title: str, is_given: bool) -> Column:
     index, maximum = sheet.find(heading), sheet.find("Maximum Grade")
     if index is None or (maximum is None and index + 1 == len(sheet.header)):
         raise sheet.lacks(f"{heading!r} column with its maximum", "name the grade's with --column")
-    cells = [row[index + 1 if maximum is None else maximum] for row in sheet.rows]
-    written = next(filter(str.strip, cells), "")
+    rows = (row.cells for row in sheet if person(row, ""))
+    written = next((cells[index + 1 if maximum is None else maximum] for cells in rows), "")
     if sheet.has("Scale") or "\n" in written:
         raise CourseError(
             f"{sheet.path} is for an assignment that is graded on a scale of words. Set its "

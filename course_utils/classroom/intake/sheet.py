@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from course_utils.errors import CourseError
 
 MAX_BYTES = 20 * 2**20
+CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\ufeff]")
 ID_HEADINGS = {"id", "studentid", "identifier", "username", "orgdefinedid", "emailaddress"}
 
 
@@ -22,7 +24,7 @@ class Sheet:
 
     path: Path
     header: list[str]
-    rows: list[list[str]]  # each as long as the header; empty ones are left out
+    rows: list[list[str]]  # each as long as the header; those with no word in them are left out
     delimiter: str = ","
     encoding: str = "utf-8"
 
@@ -69,7 +71,7 @@ class Row:
     def get(self, *headings: str) -> str:
         """The text under the first of these headings that the sheet has; empty if it has none."""
         index = self.sheet.find(*headings)
-        return "" if index is None else " ".join(self.cells[index].split())
+        return "" if index is None else " ".join(CONTROL.sub("", self.cells[index]).split())
 
     def id(self, *headings: str) -> str:
         """As `get`, less what a spreadsheet adds to a number. Raises if that has lost digits."""
@@ -108,13 +110,15 @@ def read(path: Path) -> Sheet:
         raise CourseError(f"{path} has no row of headings: is it the CSV file from the LMS?")
     _, line, _, delimiter = min(starts)
     header, *rows = tables[delimiter][line:]
-    padded = [row + [""] * (len(header) - len(row)) for row in rows if _filled(row)]
+    padded = [
+        row + [""] * (len(header) - len(row)) for row in rows if re.search(r"\w", "".join(row))
+    ]
     return Sheet(path, header, padded, delimiter, encoding)
 
 
 def number(cell: str) -> float | None:
     """A count of points, with a decimal point or a decimal comma."""
-    plain = re.fullmatch(r"\d+([.,]\d+)?", cell.strip())
+    plain = re.fullmatch(r"\d+([.,]\d+)?([Ee][+-]?\d\d?)?", normalize("NFKC", cell).strip())
     return float(plain[0].replace(",", ".")) if plain else None
 
 
@@ -139,7 +143,7 @@ def write(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
 
 
 def _plain(heading: str) -> str:
-    return re.sub(r"[\s_-]", "", heading).casefold()
+    return re.sub(r"[\s_-]", "", normalize("NFKC", heading)).casefold()
 
 
 def _filled(row: list[str]) -> int:
