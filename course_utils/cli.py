@@ -2,6 +2,7 @@
 
 import sys
 from enum import StrEnum
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -249,6 +250,27 @@ def export(
         raise CourseError("--all writes a plain table. An LMS takes one lab at a time.")
     else:
         returning.export_all(_course(), output)
+
+
+class Service(StrEnum):
+    """What `course package` can pack a lab for."""
+
+    gradescope = "gradescope"
+    colab = "colab"
+
+
+@app.command()
+def package(
+    lab: LabName,
+    service: Annotated[
+        Service,
+        Option("--for", help="Gradescope's autograder zip, or one notebook that stands alone."),
+    ],
+    output: Output = None,
+) -> None:
+    """Pack a lab for Gradescope, or for Colab and VS Code."""
+    packer = import_module(f"course_utils.classroom.outputs.{service}")
+    print(packer.package(*_open(lab), output))
 
 
 @app.command()
