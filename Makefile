@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+LOWEST := $(CURDIR)/.venv/lowest
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test install lab release bench
+.PHONY: demo test test-lowest install lab release bench
 
 demo: install
 	$(BIN)/course demo demo
@@ -13,6 +14,13 @@ test: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -n auto --dist loadfile
+
+# The tests, with each dependency at its lower bound. Those have wheels for Python 3.11 and 3.12.
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --python $(LOWEST) --resolution lowest-direct --editable '.[test]'
+	PATH="$(LOWEST)/bin:$$PATH" pytest -n auto --dist loadfile
 
 install: .venv/installed
 
@@ -32,6 +40,8 @@ release: install
 bench: install
 	$(BIN)/python benchmarks/grading.py
 	$(BIN)/python benchmarks/estimators.py
+	$(BIN)/pip install --quiet statsmodels
+	$(BIN)/python benchmarks/real_tables.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/desk.py
 	$(BIN)/python benchmarks/rough_class.py

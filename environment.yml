@@ -3,7 +3,7 @@ name: robust-regression-staff
 channels:
   - conda-forge
 dependencies:
-  - python>=3.11,<3.14  # on the newest Python, CVXPY's solvers may have no wheels yet
+  - python>=3.11,<3.15  # on the newest Python, CVXPY's solvers may have no wheels yet
   - pip
   - pip:
       - --editable .

@@ -30,6 +30,13 @@ def test_every_imported_package_is_declared():
     assert [name for name in outside if not declared & set(map(canonical, owners[name]))] == []
 
 
+def test_students_get_the_lower_bounds_that_are_tested():
+    ours = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    text = (PACKAGE / "template/student/environment.yml").read_text()
+    theirs = set(re.findall(r"\w+>=[\d.]+", text))
+    assert set(map(canonical, theirs - set(ours))) == {"python", "nbgrader"}
+
+
 def test_nothing_is_a_symlink():
     folders = "course_utils", "release", "source"
     assert [
