@@ -19,6 +19,7 @@ from course_utils.grading.notebook.step import Step
 ALIKE = 90  # percent: prose this close to ours is ours, from another release or another editor
 EDITED = 40  # percent: code this close to an absent cell, and in its place, is that cell
 MAX_PROSE, MAX_LINES = 200_000, 5000
+STARTED = re.compile(r"^labkit\.started\('.*'\)$", re.MULTILINE)  # a release adds it to a test
 
 
 class OtherLab(Unreadable):
@@ -254,6 +255,8 @@ def _defines(handed: SubmittedCell, cell: Cell) -> int:
 
 
 def _same(ours: str, theirs: str) -> bool:
+    if "labkit.started" in theirs:
+        theirs = STARTED.sub("", theirs)
     return len(theirs) < 2 * len(ours) + 100 and ours.split() == theirs.split()
 
 
