@@ -1,6 +1,7 @@
 """Explorers follow their sliders, and Lab 1's can draw at both ends of each."""
 
 import itertools
+import sys
 from types import SimpleNamespace
 
 import IPython.display
@@ -53,6 +54,18 @@ def test_picture_follows_the_slider_and_an_error_is_shown_beside_it(monkeypatch)
     assert len(set(pictures)) == 2
     control.value = 0
     assert "ZeroDivisionError" in problem.value
+
+
+def test_with_colab_s_packages_the_controls_show_and_the_picture_is_a_widget(monkeypatch):
+    shown, control = [], slider("k", [1, 2], 1)
+    monkeypatch.setitem(sys.modules, "google.colab", SimpleNamespace())
+    monkeypatch.delattr(ipywidgets.Widget, "_repr_mimebundle_")  # ipywidgets 7 has none
+    monkeypatch.setattr(IPython.display, "display", lambda item, **_: shown.append(item))
+    explore(lambda k: style.subplots(figsize=(k, 1))[0], k=control)
+    controls, picture, _ = shown
+    before, control.value = picture.value, 2
+    assert controls["application/vnd.jupyter.widget-view+json"]["model_id"]
+    assert picture.value != before and picture.value.startswith('<img src="data:image/png')
 
 
 @pytest.mark.parametrize("name", EXPLORERS)

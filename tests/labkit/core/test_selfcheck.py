@@ -154,3 +154,14 @@ def test_the_self_check_tries_removing_no_rows(run):
 
 def test_another_lab_s_labkit_says_so(run):
     assert "belongs to another lab" in run("ridge", "check_ridge", lab="huber")
+
+
+def test_a_cell_is_known_by_the_name_that_colab_s_ipython_gives_its_frame(run, monkeypatch):
+    run_code = InteractiveShell.run_code
+
+    def renamed(shell, code, *others, **options):
+        return run_code(shell, code.replace(co_name="<cell line: 0>"), *others, **options)
+
+    monkeypatch.setattr(InteractiveShell, "run_code", renamed)
+    assert run(("plot", "raise NotImplementedError()")).startswith("○ Not started")
+    assert "The line is in the cell:" in run(("ols_loss", "ols_loss = 1 / 0"), "check_ols_loss")
