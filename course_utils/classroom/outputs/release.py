@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nbformat import from_dict
+from nbgrader.api import Gradebook
 from nbgrader.utils import compute_checksum
 
 from course_utils.classroom import autotests, vetting
@@ -41,6 +42,14 @@ def vet_release(course: Course, lab: Lab) -> Release:
     found = vetting.try_tests(course, lab)
     findings = [*vetting.leak_findings(course, lab), *vetting.grading_findings(lab, found)]
     return Release(lab, found, _passed(findings))
+
+
+def enter(course: Course, lab: str) -> None:
+    """Make the lab known to the gradebook. One that it knows keeps its due date."""
+    with Gradebook(course.directory.db_url, course.directory.course_id) as gradebook:
+        gradebook.update_or_create_assignment(lab)
+    if course.database_file:
+        course.share(course.database_file)
 
 
 def record(course: Course, release: Release) -> list[str]:

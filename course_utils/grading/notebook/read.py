@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from course_utils.grading.notebook import kit
 from course_utils.grading.notebook.prose.pictures import address, named_in, take_out
 
 MAX_CELLS, MAX_CODE = 2000, 500_000
@@ -59,7 +60,10 @@ class SubmittedCell:
 
 
 def read_cells(content: bytes) -> list[SubmittedCell]:
-    """The cells of a notebook's file. Raises `Unreadable`, with words to follow the file's name."""
+    """The cells of a notebook's file, less any kit.
+
+    Raises `Unreadable`, with words to follow the file's name.
+    """
     if not content.strip():
         raise Unreadable("is empty")
     try:
@@ -73,7 +77,7 @@ def read_cells(content: bytes) -> list[SubmittedCell]:
         raise Unreadable("has no cells, or is not a Jupyter notebook")
     if len(cells) > MAX_CELLS:
         raise Unreadable(f"has more than the limit of {MAX_CELLS} cells")
-    handed = [_read_cell(cell) for cell in cells]
+    handed = list(filter(None, map(_read_cell, cells)))
     if sum(len(cell.text) for cell in handed if cell.is_code) > MAX_CODE:
         raise Unreadable(f"has more than the limit of {MAX_CODE} characters of code")
     return handed
@@ -91,8 +95,12 @@ def _format_3_cells(notebook: Any) -> Iterator[dict[str, Any]]:
                 yield cell | {"cell_type": kind, "source": text}
 
 
-def _read_cell(cell: Any) -> SubmittedCell:
-    text, kind = _text(_get(cell, "source", object)), _get(cell, "cell_type", str)
+def _read_cell(cell: Any) -> SubmittedCell | None:
+    """None for a cell that holds only a kit."""
+    whole, kind = _text(_get(cell, "source", object)), _get(cell, "cell_type", str)
+    text = kit.taken_out(whole)
+    if text != whole and not text.strip():
+        return None
     meta = _get(_get(cell, "metadata", dict), "nbgrader", dict)
     ids = (_text(meta.get("grade_id")), _text(_get(cell, "id", str)))
     untouched = meta.get("checksum") == _checksum(text, kind, meta)
