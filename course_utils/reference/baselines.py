@@ -4,17 +4,15 @@ import warnings
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
-from .least_squares import Problem
+from .least_squares import Fit, Problem
 
 
-def sklearn_huber(problem: Problem, eps: float) -> np.ndarray:
+def sklearn_huber(problem: Problem, eps: float) -> Fit:
     """`HuberRegressor` with its defaults, its light penalty included, but no intercept."""
-    return _fit(_models().HuberRegressor(fit_intercept=False), problem).coef_
+    return _fit(_models().HuberRegressor(fit_intercept=False), problem).coef_, problem.all_rows
 
 
-def sklearn_ransac(problem: Problem, eps: float) -> np.ndarray:
+def sklearn_ransac(problem: Problem, eps: float) -> Fit:
     """`RANSACRegressor` around the study's ridge, on its usual samples of d + 1 rows."""
     models = _models()
     ransac = models.RANSACRegressor(
@@ -22,7 +20,8 @@ def sklearn_ransac(problem: Problem, eps: float) -> np.ndarray:
         min_samples=min(problem.d + 1, problem.n),
         random_state=0,
     )
-    return _fit(ransac, problem).estimator_.coef_
+    _fit(ransac, problem)
+    return ransac.estimator_.coef_, ransac.inlier_mask_
 
 
 def _models() -> ModuleType:

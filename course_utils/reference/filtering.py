@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .least_squares import sample_gradients
+from .least_squares import Fit, sample_gradients
 
 Learner = Callable[[np.ndarray, np.ndarray], np.ndarray]
 Score = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -15,7 +15,7 @@ def filter_rows(
     fit: Callable[[np.ndarray], np.ndarray],
     cull: Callable[[np.ndarray, np.ndarray], np.ndarray],
     n_rounds: int,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> Fit:
     """Alternate `w = fit(rows)` and `rows = cull(w, rows)`, until a round drops nothing.
 
     `rows` is a mask (n,), so that a learner can reuse its work from the round before.

@@ -8,7 +8,7 @@ import numpy as np
 from .descent import descend
 from .filtering import drop_highest, filter_rows
 from .gradients import RobustGradient, top_projections
-from .least_squares import Problem, robust_sd
+from .least_squares import Fit, Problem, robust_sd
 
 # (problem, w, rows) to one score for each row in the mask.
 RowScore = Callable[[Problem, np.ndarray, np.ndarray], np.ndarray]
@@ -19,7 +19,7 @@ def fixed_rounds(
     eps: float,
     score: RowScore,
     fit: Callable[[np.ndarray], np.ndarray] | None = None,
-) -> np.ndarray:
+) -> Fit:
     """Four rounds that each drop int(eps/2·n) rows, or fewer where four would leave too few.
 
     The learner is ridge, unless `fit` is given.
@@ -30,7 +30,7 @@ def fixed_rounds(
         fit or problem.ridge,
         lambda w, rows: drop_highest(rows, score(problem, w, rows), count),
         n_rounds=min(4, _spare_rows(problem) // count) if count else 0,
-    )[0]
+    )
 
 
 def by_distance(problem: Problem, w: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -53,13 +53,13 @@ def by_top_directions(problem: Problem, w: np.ndarray, rows: np.ndarray, k: int 
     return np.sum(top_projections(problem, w, rows, k) ** 2, axis=1)
 
 
-def sever_subspace(problem: Problem, eps: float) -> np.ndarray:
+def sever_subspace(problem: Problem, eps: float) -> Fit:
     """SEVER, scoring on the top ten directions at once (at most half of them)."""
     k = min(10, (problem.d + 1) // 2)
     return fixed_rounds(problem, eps, partial(by_top_directions, k=k))
 
 
-def sever_rgd(problem: Problem, eps: float) -> np.ndarray:
+def sever_rgd(problem: Problem, eps: float) -> Fit:
     """SEVER's loop with RGD as its learner."""
 
     def fit(rows: np.ndarray) -> np.ndarray:
@@ -70,7 +70,7 @@ def sever_rgd(problem: Problem, eps: float) -> np.ndarray:
     return fixed_rounds(problem, eps, by_top_directions, fit)
 
 
-def sever_randomized(problem: Problem, eps: float) -> np.ndarray:
+def sever_randomized(problem: Problem, eps: float) -> Fit:
     """While the top direction varies too much, drop every score above a uniform random threshold.
 
     The theory is told how much clean gradients vary. Here the bound is twice what Gaussian rows
@@ -88,7 +88,7 @@ def sever_randomized(problem: Problem, eps: float) -> np.ndarray:
         above = np.sum(scores >= rng.uniform(0, scores.max()))
         return drop_highest(rows, scores, min(above, budget - np.sum(~rows)))
 
-    return filter_rows(problem.all_rows, problem.ridge, cull, n_rounds=budget)[0]
+    return filter_rows(problem.all_rows, problem.ridge, cull, n_rounds=budget)
 
 
 def _spare_rows(problem: Problem) -> int:

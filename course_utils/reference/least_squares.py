@@ -7,6 +7,8 @@ import scipy
 
 MAD_TO_SD = 1.4826  # a Gaussian's standard deviation over its median absolute deviation
 
+Fit = tuple[np.ndarray, np.ndarray]  # w (d,), and a mask (n,) of the rows that it was fitted to
+
 
 def ridge(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
     """The w (d,) that minimises ‖Xw − y‖² + lam·‖w‖², for X (n, d) and y (n,)."""
@@ -85,6 +87,14 @@ def typical(values: np.ndarray) -> float:
 def robust_sd(residuals: np.ndarray) -> float:
     """The standard deviation that zero-mean Gaussian residuals of this median size would have."""
     return MAD_TO_SD * float(np.median(np.abs(residuals)))
+
+
+def robust_spread(deviations: np.ndarray) -> np.ndarray:
+    """Shape (d,): a positive unit for each column of (n, d), which a few wild rows cannot move.
+
+    That is its `robust_sd`; or, for a column that is mostly 0, the size of its other entries.
+    """
+    return np.array([robust_sd(column) or typical(column) for column in deviations.T])
 
 
 def _solve(gram: np.ndarray, moment: np.ndarray, lam: float) -> np.ndarray:

@@ -12,17 +12,17 @@ from numpy.typing import ArrayLike
 from . import baselines, filters
 from .descent import descend
 from .gradients import RobustGradient
-from .least_squares import Problem, ridge
+from .least_squares import Fit, Problem, ridge
 from .means import geometric_median
 from .trimming import spectral_trim
 
-Estimator = Callable[[Problem, float], np.ndarray]
+Estimator = Callable[[Problem, float], Fit]
 Method = Callable[[ArrayLike, ArrayLike, float, float], np.ndarray]
 
 LARGEST = 1e60  # a squared gradient is a product of four entries, and must not overflow
 
 
-def _ransac(problem: Problem, eps: float) -> np.ndarray:
+def _ransac(problem: Problem, eps: float) -> Fit:
     """Ridge on 100 random halves, then on the inliers of the fit that has most."""
     X, y, n = problem.X, problem.y, problem.n
     rng = np.random.default_rng(0)
@@ -30,10 +30,11 @@ def _ransac(problem: Problem, eps: float) -> np.ndarray:
     halves = (rng.permutation(n) < n / 2 for _ in range(100))
     fits = (ridge(X[half], y[half], problem.lam) for half in halves)
     inliers = max((np.abs(problem.residuals(w)) <= threshold for w in fits), key=np.sum)
-    return problem.ridge(inliers if inliers.any() else problem.all_rows)
+    rows = inliers if inliers.any() else problem.all_rows
+    return problem.ridge(rows), rows
 
 
-def _rgd_median_of_means(problem: Problem, eps: float) -> np.ndarray:
+def _rgd_median_of_means(problem: Problem, eps: float) -> Fit:
     """Descent on the geometric median of the mean gradients of 50 random blocks."""
     order = np.random.default_rng(0).permutation(problem.n)
     blocks = [(problem.X[i], problem.y[i]) for i in np.array_split(order, min(50, problem.n))]
@@ -41,10 +42,18 @@ def _rgd_median_of_means(problem: Problem, eps: float) -> np.ndarray:
     def gradient(w: np.ndarray) -> np.ndarray:
         return geometric_median(np.array([(X @ w - y) @ X / len(y) for X, y in blocks]))
 
-    return descend(problem, gradient)
+    return descend(problem, gradient), problem.all_rows
 
 
-def _run(estimator: Estimator, X: ArrayLike, y: ArrayLike, lam: float, eps: float) -> np.ndarray:
+def _rgd(problem: Problem, eps: float) -> Fit:
+    """It trims other rows at each step, and so sets none aside for good."""
+    return descend(problem, RobustGradient(problem, eps)), problem.all_rows
+
+
+def fit_with_rows(method: str, X: ArrayLike, y: ArrayLike, lam: float, eps: float) -> Fit:
+    """What `METHODS[method]` returns, with a mask (n,) of the rows that it kept."""
+    if method not in _ESTIMATORS:
+        raise ValueError(f"method must be one of {', '.join(_ESTIMATORS)}; not {method!r}.")
     X, y = _numbers("X", X), _numbers("y", y)
     if X.ndim != 2 or X.size == 0:
         raise ValueError(f"X must have shape (n, d) with n, d ≥ 1, not {X.shape}.")
@@ -54,7 +63,11 @@ def _run(estimator: Estimator, X: ArrayLike, y: ArrayLike, lam: float, eps: floa
         raise ValueError(f"lam must be finite and at least 0, not {lam}.")
     if not 0 <= eps <= 0.5:
         raise ValueError(f"eps must lie in [0, 0.5], not {eps}.")
-    return estimator(Problem(X, y, lam), eps)
+    return _ESTIMATORS[method](Problem(X, y, lam), eps)
+
+
+def _weights(method: str, X: ArrayLike, y: ArrayLike, lam: float, eps: float) -> np.ndarray:
+    return fit_with_rows(method, X, y, lam, eps)[0]
 
 
 def _numbers(name: str, values: ArrayLike) -> np.ndarray:
@@ -74,13 +87,13 @@ def _numbers(name: str, values: ArrayLike) -> np.ndarray:
 
 
 _ESTIMATORS: dict[str, Estimator] = {
-    "ridge": lambda problem, eps: problem.ridge(problem.all_rows),
+    "ridge": lambda problem, eps: (problem.ridge(problem.all_rows), problem.all_rows),
     "l2_filter": partial(filters.fixed_rounds, score=filters.by_distance),
     "loss_filter": partial(filters.fixed_rounds, score=filters.by_loss),
     "gradient_filter": partial(filters.fixed_rounds, score=filters.by_gradient),
     "ransac": _ransac,
     "sever": partial(filters.fixed_rounds, score=filters.by_top_directions),
-    "rgd": lambda problem, eps: descend(problem, RobustGradient(problem, eps)),
+    "rgd": _rgd,
     "sever_rgd": filters.sever_rgd,
     "sever_randomized": filters.sever_randomized,
     "sever_subspace": filters.sever_subspace,
@@ -89,4 +102,4 @@ _ESTIMATORS: dict[str, Estimator] = {
     "sklearn_huber": baselines.sklearn_huber,
     "sklearn_ransac": baselines.sklearn_ransac,
 }
-METHODS: dict[str, Method] = {name: partial(_run, fit) for name, fit in _ESTIMATORS.items()}
+METHODS: dict[str, Method] = {name: partial(_weights, name) for name in _ESTIMATORS}

@@ -8,25 +8,28 @@ import numpy as np
 from .filtering import drop_highest, filter_rows
 from .filters import by_top_directions
 from .gradients import top_projections
-from .least_squares import MAD_TO_SD, Problem, typical
+from .least_squares import MAD_TO_SD, Fit, Problem, typical
 
 CORE = 0.55  # the share of the votes taken to be clean
 CUTOFF = 3.5  # robust standard deviations within which a row is readmitted
 
 
-def spectral_trim(problem: Problem) -> np.ndarray:
-    """Shape (d,): of the fits grown from five starts, the one with the least trimmed loss."""
+def spectral_trim(problem: Problem) -> Fit:
+    """Of the fits grown from five starts, the one with the least trimmed loss."""
     near = _near_rows(problem.X)
     if not near.all():
         problem = Problem(problem.X[near], problem.y[near], problem.lam)
     leverage = _leverage(problem)
     if not leverage.any():
-        return np.zeros(problem.d)
+        return np.zeros(problem.d), near
     # Near-copies of a row share its leverage. So a tight cluster, which any w can fit by giving up
     # one direction, votes as one row. The cap keeps long rows from outvoting the rest.
     votes = np.minimum(leverage / typical(leverage), 1)
     candidates = [_grow(problem, votes, start) for start in _starts(problem, leverage)]
-    return min(candidates, key=lambda candidate: candidate[0])[1]
+    w, rows = min(candidates, key=lambda candidate: candidate[0])[1]
+    kept = near.copy()
+    kept[near] = rows
+    return w, kept
 
 
 def _near_rows(X: np.ndarray) -> np.ndarray:
@@ -58,8 +61,9 @@ def _starts(problem: Problem, leverage: np.ndarray) -> list[np.ndarray]:
     return [severed, everything, *halves]
 
 
-def _grow(problem: Problem, votes: np.ndarray, start: np.ndarray) -> tuple[float, np.ndarray]:
-    """Refit on the best-fitting rows, then readmit all that agree. Returns (trimmed loss, w)."""
+def _grow(problem: Problem, votes: np.ndarray, start: np.ndarray) -> tuple[float, Fit]:
+    """Refit on the best-fitting rows, then readmit all that agree. Returns (trimmed loss, fit)."""
+    rounding = 1e-11 * typical(problem.y)  # all that is left of an exact fit's residuals
 
     def size_at(share: float, w: np.ndarray, rows: np.ndarray) -> float:
         sizes = np.abs(problem.residuals(w)[rows])
@@ -69,9 +73,9 @@ def _grow(problem: Problem, votes: np.ndarray, start: np.ndarray) -> tuple[float
         return np.abs(problem.residuals(w)) <= size_at(CORE, w, problem.all_rows)
 
     def readmit(w: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        agree = np.abs(problem.residuals(w)) <= CUTOFF * MAD_TO_SD * size_at(0.5, w, rows)
-        return agree | core(w, rows)
+        reach = max(CUTOFF * MAD_TO_SD * size_at(0.5, w, rows), rounding)
+        return (np.abs(problem.residuals(w)) <= reach) | core(w, rows)
 
     _, rows = filter_rows(start, problem.ridge, core, n_rounds=5)
     w, rows = filter_rows(rows, problem.ridge, readmit, n_rounds=20)
-    return (votes * core(w, rows)) @ problem.residuals(w) ** 2, w
+    return (votes * core(w, rows)) @ problem.residuals(w) ** 2, (w, rows)

@@ -5,6 +5,7 @@ from functools import cache, partial
 import numpy as np
 
 from course_utils.reference import Data, ridge
+from course_utils.reference.least_squares import robust_spread
 
 from .scenarios import Sample, Scenario
 
@@ -12,8 +13,7 @@ from .scenarios import Sample, Scenario
 def centre_robustly(X: np.ndarray, X_new: np.ndarray) -> np.ndarray:
     """`X_new` on the median and spread of X's columns, with a column of ones for the intercept."""
     centre = np.median(X, axis=0)
-    spread = 1.4826 * np.median(np.abs(X - centre), axis=0)
-    spread[spread == 0] = 1  # a column that mostly holds one value
+    spread = robust_spread(X - centre)
     return np.column_stack([(X_new - centre) / spread, np.ones(len(X_new))])
 
 
