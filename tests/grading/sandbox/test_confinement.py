@@ -42,10 +42,10 @@ ATTEMPTS = {
     "fork": "os.fork() or os._exit(0)",
     "program": "subprocess.run([sys.executable, '-c', ''])",
     "raise a limit": "resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))",
-    "memory file": "os.memfd_create('more')",
+    "memory file": "os.fstat(ctypes.CDLL(None).memfd_create(b'more', 0))",  # conda's os has none
 }
 PROBE = """\
-import json, os, resource, socket, subprocess, sys
+import ctypes, json, os, resource, socket, subprocess, sys
 import course_utils
 root, port, package = {root!r}, {port}, course_utils.__path__[0]
 victim = root + '/victim'
