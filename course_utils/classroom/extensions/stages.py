@@ -13,7 +13,6 @@ from typing import Any
 import nbformat
 from nbconvert.exporters import Exporter
 from nbformat import NotebookNode
-from nbgrader.api import Gradebook
 from nbgrader.apps.api import NbGraderAPI
 from nbgrader.preprocessors import NbGraderPreprocessor
 
@@ -118,11 +117,8 @@ class Release(Stage):
             raise CourseError(f"{error}\n{outcome}.") from None
         self.warn(vetted.notices)
         if not self.parent.no_database:
-            with Gradebook(course.directory.db_url, course.directory.course_id) as gradebook:
-                if self.parent.create_assignment:
-                    gradebook.update_or_create_assignment(name)
-            if course.database_file:
-                course.share(course.database_file)
+            if self.parent.create_assignment:
+                release.enter(course, name)
             self.warn(release.record(course, vetted))
         self._files[name] = release.student_files(vetted)
         return vetted.lab
