@@ -103,13 +103,16 @@ def roster(
 
 @app.command()
 def join(
-    old: Annotated[str, Argument(metavar="OLD", help="An id in submitted/, which is to go.")],
+    old: Annotated[str, Argument(metavar="OLD", help="An id in submitted/.")],
     student: Student,
+    lab: Annotated[
+        str | None, Option(help="Move only this lab's work and marks: they are two people.")
+    ] = None,
 ) -> None:
     """Say that two ids are one person's. Their work, marks and extensions go to the second."""
     from course_utils.classroom.commands import people
 
-    people.join(_course(), old, student)
+    people.join(_course(), old, student, lab)
 
 
 @app.command()

@@ -21,6 +21,7 @@ LONGEST = 20_000  # characters of an answer that are compared
 RUN = 3  # words in a phrase
 NEAR = 0.5  # of the phrases of the longer answer, or of the model's
 FEWEST = 15  # phrases of a model answer that show anything
+WITHIN = 0.75  # of those of the shorter, which may have been copied and added to
 TELLING = 80  # characters of hidden test, spaces aside. A student may hit on less
 COMMON = 50  # different answers with one phrase, after which it shows nothing
 MARKER = re.compile(rf"(#|==)[^\w\n]*{STANDARD_MARKERS}")
@@ -159,7 +160,8 @@ def _clusters(texts: list[str], given: frozenset[Phrase]) -> list[list[str]]:
         for phrase in phrases & having.keys():
             shared.update(having[phrase][:COMMON])
         nearest, count = shared.most_common(1)[0] if shared else (0, 0)
-        if count and count >= NEAR * max(len(phrases), sizes[nearest]):
+        pair = (len(phrases), sizes[nearest]) if count else (1, 1)
+        if count >= min(NEAR * max(pair), WITHIN * min(pair)):
             clusters[nearest].append(text)
             continue
         for phrase in phrases:

@@ -36,7 +36,8 @@ def read_time(text: str, zone: tzinfo | None) -> datetime:
 
 def read_clock(text: str) -> tuple[datetime, str]:
     """What the calendar and the clock showed, and the zone as written. Raises as `read_time`."""
-    text = " ".join(text.split())
+    text = re.sub(r"(?i)\b(utc|gmt)\b", lambda name: name[0].upper(), " ".join(text.split()))
+    text = re.sub(r"\(([A-Z]{2,5})\)$", r"\1", text)
     if re.fullmatch(r"\d{8}T\d{4}.*", text):
         text = datetime.fromisoformat(text).isoformat()
     if not (clock := CLOCK.search(text)):
@@ -72,7 +73,7 @@ def _parse(text: str) -> datetime:
         one, other = (parser.parse(text, default=day, tzinfos=no_zone) for day in defaults)
         if one == other:
             return one
-    raise ValueError(f"its date cannot be read: {EXAMPLE}")
+    raise ValueError(f"its date or its zone cannot be read: {EXAMPLE}")
 
 
 def _placed(local: datetime, written: str, zone: tzinfo | None) -> datetime:
@@ -82,11 +83,14 @@ def _placed(local: datetime, written: str, zone: tzinfo | None) -> datetime:
     if written in ("Z", "UTC", "GMT"):
         return local.replace(tzinfo=UTC)
     if written.isalpha():  # an abbreviation, which is right only where the clocks were called so
-        for known in filter(None, [zone, tz.gettz(written)]):
-            for time in local.replace(tzinfo=known), local.replace(tzinfo=known, fold=1):
-                if time.tzname() == written:
-                    return time
-        raise ValueError(f"{written} is not a clear time zone: name one, such as Europe/Berlin")
+        seasons = (datetime(local.year, month, 1, tzinfo=zone).tzname() for month in (1, 7))
+        known = zone if written in seasons else tz.gettz(written)
+        for time in local.replace(tzinfo=known), local.replace(tzinfo=known, fold=1):
+            if time.tzname() == written:
+                return time
+        raise ValueError(
+            f"{written} is not a clear time zone on that day: name one, such as Europe/Berlin"
+        )
     if written and not (zone := zone_named(written)):
         raise ValueError(f"there is no time zone {written}")
     if not zone:

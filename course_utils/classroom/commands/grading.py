@@ -5,6 +5,7 @@ from pathlib import Path
 from course_utils.classroom import scaffold
 from course_utils.classroom.course import Course
 from course_utils.classroom.grade import Summary
+from course_utils.classroom.gradebook import deadlines, people
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.outputs import flags
 from course_utils.classroom.source import read_lab
@@ -54,6 +55,10 @@ def summarise(course: Course, lab: Lab, summary: Summary) -> None:
         for student in likeness.students:
             needs[student] = [*needs.get(student, []), line]
     needs |= {student: [f"Our grader failed: {why}"] for student, why in summary.failures.items()}
+    with open_lab(course, lab.name) as db:
+        unknown = set(deadlines.waiting(db)) - people.read(db).keys()
+    why = "Has an extension, but is no student's id: see `course join`."
+    needs |= {student: [why] for student in sorted(unknown)}
     if needs:
         say("Needs a person:", "bold")
     say_grouped(((student, line) for student in needs for line in needs[student]), most=8)

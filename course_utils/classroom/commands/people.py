@@ -7,12 +7,13 @@ from sqlalchemy import Connection
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import deadlines, groups, people, store
 from course_utils.classroom.gradebook.database import open_gradebook, open_lab
-from course_utils.classroom.gradebook.directory import Directory, squeezed
+from course_utils.classroom.gradebook.directory import Directory
 from course_utils.classroom.gradebook.standing import standings
 from course_utils.classroom.intake import collect as collecting
 from course_utils.classroom.intake import join as joining
 from course_utils.classroom.intake import plain, sheet
 from course_utils.classroom.intake import roster as rosters
+from course_utils.classroom.intake.receipt import Receipt
 from course_utils.classroom.names import require_student_id
 from course_utils.classroom.terminal import say, say_grouped, table
 from course_utils.classroom.times import read_time, show_time
@@ -26,8 +27,9 @@ def roster(course: Course, file: Path, labs: list[str] | None = None) -> None:
     rows, has_groups = rosters.read_people(listing), listing.has(*rosters.GROUP)
     if labs and not has_groups:
         raise listing.lacks("group column", "--lab says which labs the groups are for")
-    if unknown := sorted(set(labs or ()) - set(course.labs())):
-        raise CourseError(f"There is no lab called {unknown[0]!r}.")
+    _require_labs(course, labs or [])
+    if not labs and listing.has("Identifier"):  # a worksheet of Moodle's has one lab's groups
+        has_groups = False
     with course.lock_all(), open_gradebook(course, write=True) as db:
         enrolled = rosters.enrol(db, course, rows)
         if has_groups:
@@ -39,13 +41,14 @@ def roster(course: Course, file: Path, labs: list[str] | None = None) -> None:
         why = "Known, and not in this file. If one is under another id, run `course join OLD NEW`."
         say_grouped(((student, why) for student in others), most=8)
     say(f"People in {file}: {len(enrolled.students)}. New: {len(enrolled.new)}.", "bold")
-    if teams := {row.group for row in enrolled.students} - {""}:
+    if has_groups and (teams := {row.group for row in enrolled.students} - {""}):
         scope = ", ".join(labs) if labs else "every lab (--lab names only some)"
         say(f"Groups: {len(teams)}, for {scope}. A member with no work shares the group's grade.")
 
 
-def join(course: Course, old: str, new: str) -> None:
-    """Say that two ids are one person's."""
+def join(course: Course, old: str, new: str, lab: str | None = None) -> None:
+    """Say that two ids are one person's; or that the work on one lab is the second's."""
+    _require_labs(course, [lab] if lab else [])
     with course.lock_all(), open_gradebook(course, write=True) as db:
         if old not in {*people.read(db), *(stray.id for stray in joining.unlisted(db, course))}:
             raise CourseError(f"There is no student {old!r}: give the id as it is in submitted/.")
@@ -53,16 +56,25 @@ def join(course: Course, old: str, new: str) -> None:
             raise CourseError(f"{old} and {new} are the same student already.")
         if not student:
             raise CourseError(f"There is no student {new!r}: add them with `course roster FILE`.")
-        both = [
-            lab
-            for lab in course.labs()
-            if {old, student} <= set(course.students_in("submitted", lab))
-        ]
-        joining.join(db, course, old, student)
-        people.link(db, student, people.ids(typed=old))
-    say(f"Joined {old} to {student}, with their work and marks.")
-    for lab in both:
-        say(f"Both had {lab}: that of {old} is in replaced/. Run `course grade {lab}`.", "yellow")
+        filed = {name: course.students_in("submitted", name) for name in course.labs()}
+        both = [name for name in ([lab] if lab else filed) if {old, student} <= set(filed[name])]
+        if not lab:
+            joining.join(db, course, old, student)
+            people.link(db, student, people.ids(typed=old))
+        elif old not in filed[lab]:
+            raise CourseError(f"{old} has no work in {lab}.")
+        else:
+            receipt, teams = (
+                Receipt.read(course.sidecar("submitted", lab, old)),
+                groups.read(db, lab),
+            )
+            if not teams.get(old):  # then it was misfiled, and so would their next work be
+                people.link(db, student, people.ids(**{receipt.lms: receipt.sender}))
+            people.enrol(db, student)
+            joining.give(db, course, lab, old, student)
+    say(f"The work and marks of {old}{f' on {lab}' if lab else ''} are now {student}'s.")
+    for name in both:
+        say(f"Both had {name}: that of {old} is in replaced/. Run `course grade {name}`.", "yellow")
 
 
 def collect(course: Course, lab: Lab, archive: Path, options: collecting.Options) -> None:
@@ -107,10 +119,8 @@ def extend(course: Course, lab: Lab, name: str, days: float) -> None:
     if not 0 <= days <= 3650:
         raise CourseError(f"An extension is from 0 to 3650 days, not {days:g}.")
     with open_lab(course, lab.name) as db:
-        teams = {squeezed(team): members for team, members in groups.members(db, lab.name).items()}
-        students = (
-            [student] if (student := _student(db, course, name)) else teams.get(squeezed(name))
-        )
+        teams, student = groups.members(db, lab.name), _student(db, course, name)
+        students = [student] if student else teams.get(groups.called(name, teams))
         has_roster = any(person.id_of(people.ROSTER) for person in people.read(db).values())
     if not students:
         if has_roster or course.students_in("submitted", lab.name):
@@ -127,6 +137,11 @@ def extend(course: Course, lab: Lab, name: str, days: float) -> None:
     penalty = f"{found[0].penalty:g}" if is_graded else "not known until it is graded"
     whose = [person.id for standing in found for person in standing.people] or students
     say(f"Days of extension for {', '.join(whose)}: {days:g}. Late penalty: {penalty}.")
+
+
+def _require_labs(course: Course, labs: list[str]) -> None:
+    if unknown := sorted(set(labs) - set(course.labs())):
+        raise CourseError(f"There is no lab called {unknown[0]!r}.")
 
 
 def _student(db: Connection, course: Course, name: str) -> str:

@@ -81,7 +81,7 @@ def feedback(course: Course, lab: Lab, quiet: bool = False) -> None:
     say_grouped(((student, WAITING.format(lab=lab.name)) for student in waiting), most=8)
     if unfinished := Counter(standing.status for standing in found)["needs_marking"]:
         say(f"Not final, as the work is still to be graded or marked: {unfinished}.", "yellow")
-    sources = Counter(standing.receipt.lms for standing in found if standing.receipt.lms)
+    sources = Counter(standing.receipt.lms for standing in found if standing.receipt.lms in LMSS)
     for name, _ in sources.most_common(1):
         why = f"No zip reaches them through {name}: send each their page in feedback/."
         say_grouped(((student, why) for student in packed.by_hand), most=8)

@@ -8,6 +8,7 @@ from typing import Any
 from nbgrader.apps.api import NbGraderAPI
 
 from course_utils.classroom.course import Course
+from course_utils.classroom.extensions.exchange import NOTHING
 from course_utils.classroom.intake.receipt import Receipt, time_of
 from course_utils.classroom.settings import LatePolicy
 from course_utils.classroom.submission import Submission
@@ -61,9 +62,7 @@ class CourseAPI(NbGraderAPI):
     def collect(self, assignment_id: str, update: bool = True) -> Reply:
         """The Collect button, which is no success if there is nothing to collect."""
         reply = _reason_first(super().collect(assignment_id, update))
-        return reply | {
-            "success": reply["success"] and "No submissions of" not in reply.get("log", "")
-        }
+        return reply | {"success": reply["success"] and NOTHING not in reply.get("log", "")}
 
     def autograde(self, *arguments: Any, **options: Any) -> Reply:
         """The Autograde button."""

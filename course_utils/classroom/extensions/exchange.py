@@ -11,45 +11,76 @@ from nbgrader.utils import notebook_hash
 
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import grades
-from course_utils.classroom.gradebook.database import NotReleased, open_lab
-from course_utils.classroom.intake.filing import shelve
-from course_utils.classroom.intake.receipt import Receipt
-from course_utils.classroom.submission import SECRET, Submission, contents_digest
+from course_utils.classroom.gradebook.database import NotReleased, open_gradebook, open_lab
+from course_utils.classroom.intake import plain
+from course_utils.classroom.intake.archive import open_archive
+from course_utils.classroom.intake.filing import Work, digest, file_work, firsts
+from course_utils.classroom.intake.lms import Match
+from course_utils.classroom.intake.owners import Owners
+from course_utils.classroom.intake.receipt import Receipt, earliest, serial_of
+from course_utils.classroom.submission import EXCHANGE_FILES, SECRET, Submission
+from course_utils.errors import CourseError
+
+EXCHANGE, NOTHING = "The exchange", "No submissions"
 
 
 class Collect(ExchangeCollect):
-    """It keeps what it replaces, and notes when the same work was first handed in."""
+    """It files work as `course collect` does, and so keeps what it replaces."""
 
     def copy_files(self) -> None:
-        """As nbgrader's, which would delete an earlier submission, and any emailed correction."""
+        """File the submission that nbgrader has chosen for each student."""
         course, lab = Course(self.config), self.coursedir.assignment_id
-        with course.lock(lab):
-            for record in self.src_records:
-                folder = course.folder("submitted", lab, record["username"])
-                if folder.is_dir() and self._replaces(record, folder):
-                    self.log.info(
-                        "Keeping the earlier one in %s", shelve(course, lab, record["username"])
-                    )
-            super().copy_files()
+        if not self.src_records:
+            self.log.warning("%s of %s to collect", NOTHING, lab)
+        senders = [Match(plain.typed(record["username"]), "") for record in self.src_records]
+        with course.lock_all():
+            with open_gradebook(course, write=True) as db:
+                owners = Owners(db, course, lab, senders)
+                owners.settle()
+            failures = list(owners.refused.values())
+            for record, sender in zip(self.src_records, senders, strict=True):
+                try:
+                    if student := owners.students.get(sender.who):
+                        self.log.info("%s: %s", student, self._file(course, student, record))
+                except (CourseError, OSError) as error:
+                    failures.append(f"{record['username']}: {error}")
+        for notice in owners.notices:
+            self.log.warning("%s", notice)
+        if failures:
+            self.fail(f"Some work was not filed. {' '.join(failures)}")
 
-    def do_copy(self, src: str, dest: str, log: Any = None) -> None:
-        """Copy one submission, and write its receipt."""
-        super().do_copy(src, dest, log)
-        record, work = self._path_to_record(src), contents_digest(Path(src))
-        pattern = glob.escape(f"{record['username']}+{self.coursedir.assignment_id}+") + "*"
-        same = (path for path in Path(src).parent.glob(pattern) if contents_digest(path) == work)
-        first = min(same, key=lambda path: self._path_to_record(str(path))["timestamp"])
-        times = {work: Submission("", first).stamp} if first != Path(src) else {}
-        receipt = Receipt(work=work, times=times, stamp=Submission("", Path(dest)).stamp)
-        receipt.write(Course(self.config), Path(f"{dest}.json"))
-
-    def _replaces(self, record: dict[str, Any], folder: Path) -> bool:
-        """nbgrader's own rule."""
-        existing = self.coursedir.get_existing_timestamp(str(folder))
-        is_newer = existing is None or record["timestamp"] > existing
-        return (self.update and is_newer) or (
-            self.before_duedate and existing != record["timestamp"]
+    def _file(self, course: Course, student: str, record: dict[str, Any]) -> str:
+        lab, path = self.coursedir.assignment_id, Path(self.inbound_path, record["filename"])
+        if course.folder("submitted", lab, student).is_dir():
+            if not (self.update or self.before_duedate):
+                return "has work in already: use --update"
+            stamp = Submission("", course.folder("submitted", lab, student)).stamp
+            if stamp and stamp == Submission("", path).stamp:
+                return "unchanged"
+        with suppress(KeyError):  # an owner with no name
+            if self.check_owner and path.owner() != record["username"]:
+                self.log.warning("%s is owned by %s: is it really theirs?", path, path.owner())
+        work, time = self._read(path)
+        own = {name: content for name, content in work.items() if name not in EXCHANGE_FILES}
+        earlier = path.parent.glob(glob.escape(f"{record['username']}+{lab}+") + "*")
+        receipt = Receipt(
+            serial=serial_of(time),
+            work=digest(own.items()),
+            latest={EXCHANGE: digest(own.items())},
+            downloads=[digest([(path.name, b"")])],
+            lms=EXCHANGE,
+            firsts=earliest(*(firsts(*self._read(other)) for other in earlier)),
+            stamp=Submission("", path).stamp,
         )
+        return file_work(course, lab, student, work, {}, receipt, self.before_duedate)
+
+    def _read(self, path: Path) -> tuple[Work, str]:
+        """A submission's files and its time. No link is followed, as one could name the source."""
+        if path.is_symlink():
+            raise CourseError(f"{path} is a link.")
+        time = f"{self._path_to_record(str(path))['timestamp']} UTC"
+        with open_archive(path, str(path), self.coursedir.max_dir_size // 1000 + 1) as files:
+            return {name: read() for name, read in files.items()}, time
 
 
 class ReleaseFeedback(ExchangeReleaseFeedback):

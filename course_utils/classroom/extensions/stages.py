@@ -143,10 +143,15 @@ class Grade(Stage):
         with self.course.lock(name):
             lab = autotests.with_kept_tests(self.course, super().begin(name))
             self.warn(store.prepare(self.course, lab))
-        if self.parent.coursedir.notebook_id == "*":
-            # nbgrader would delete the copies of one who renamed a notebook, and then give up.
-            for folder in self.folders[name].values():
+        # nbgrader would delete the copies of either of these students, and then give up.
+        for student, folder in self.folders[name].items():
+            if self.parent.coursedir.notebook_id == "*":  # they may have renamed a notebook
                 self.parent.assignments[folder] = [f"{folder}/{nb.file}" for nb in lab.notebooks]
+            try:
+                self.parent.coursedir.get_existing_timestamp(folder)
+            except (ValueError, OverflowError, AttributeError):
+                del self.parent.assignments[folder]
+                self.warn([f"{student}: nbgrader cannot read timestamp.txt: run `course grade`."])
         self._jobs[name], findings = vetted_job(self.course, lab)
         self.warn(findings)
         return lab
@@ -201,7 +206,10 @@ class Feedback(Stage):
             self._standings.get((lab.name, student)) or standings(self.course, lab, student)[0]
         )
         shown = [found for found in lab.notebooks if found.name == notebook]
-        return feedback.page(self.course, lab, standing, shown)
+        page = feedback.page(self.course, lab, standing, shown)
+        for member in (person.id for person in standing.people if person.id != student):
+            feedback.write_pages(self.course, lab, member, {f"{notebook}.html": page})
+        return page
 
 
 class PrepareForMarking(NbGraderPreprocessor):

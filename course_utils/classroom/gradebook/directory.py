@@ -3,13 +3,29 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from course_utils.classroom.gradebook.people import LOGIN, NUMBER, TYPED, Person
+from course_utils.classroom.gradebook.people import GUESSED, LOGIN, NUMBER, ROSTER, TYPED, Person
 
-ONE_EACH = (LOGIN, NUMBER, "Canvas", "Brightspace")  # who differ in one of these are two people
-Key = tuple[str, str]
+ONE_EACH = LOGIN, NUMBER, "Canvas", "Brightspace"  # who differ in one of these are two people
+KINDS = *ONE_EACH, "Moodle"
+
+# What one person has, and what another must have the same of, surest first.
+SURE = [
+    [(TYPED, TYPED), (TYPED, "exact id"), (ROSTER, "exact id"), *((kind, kind) for kind in KINDS)],
+    [("email", "email"), (LOGIN, "email"), ("email", LOGIN), (TYPED, "email")],
+    [(kind, "lms_user_id") for kind in ("lms_user_id", TYPED, *ONE_EACH)],
+    [("lms_user_id", kind) for kind in ONE_EACH],
+    [(LOGIN, "id"), (ROSTER, LOGIN), (TYPED, "id"), *((TYPED, kind) for kind in KINDS)],
+]
+# These hold only if nothing shows that they are two people.
+LIKELY = [
+    [(NUMBER, "id"), ("Canvas", "id"), (ROSTER, NUMBER)],
+    [("mailbox", "id"), ("mailbox", LOGIN), (LOGIN, "mailbox"), (TYPED, "mailbox")],
+    [("name", "name"), ("name", "login and name"), ("login and name", "name")],
+    [("name after a login", "name")],
+]
 
 
 @dataclass(frozen=True)
@@ -18,8 +34,12 @@ class Found:
 
     student: str = ""
     tie: tuple[str, ...] = ()  # those whom it could be, or the one whom several could be
-    rank: int = 0  # the lower, the surer
-    is_sure: bool = False  # whether an id or an address shows it
+    rank: int = 0  # of the way that it was found
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether an id or an address shows who it is."""
+        return bool(self.student) and self.rank < len(SURE)
 
 
 class Directory:
@@ -27,19 +47,25 @@ class Directory:
 
     def __init__(self, people: Iterable[Person]) -> None:
         self._people = {person.id: person for person in people}
-        self._index: dict[Key, set[str]] = defaultdict(set)
+        self._index: dict[tuple[str, str], set[str]] = defaultdict(set)
         for person in self._people.values():
-            for key in _known_by(person):
-                self._index[key].add(person.id)
+            for trait, values in _traits(person).items():
+                for value in values:
+                    self._index[trait, value].add(person.id)
 
     def find(self, who: Person) -> Found:
         """The one who matches in the surest way that anyone does."""
-        for rank, (keys, is_sure) in enumerate(_ways(who)):
-            found = {student for key in keys if key[1] for student in self._index.get(key, ())}
-            if not is_sure:
-                found = {student for student in found if not _differ(who, self._people[student])}
+        traits = _traits(who)
+        for rank, way in enumerate([*SURE, *LIKELY]):
+            found = set[str]()
+            for theirs, ours in way:
+                for value in traits.get(theirs, ()):
+                    value = value if ours in (TYPED, "exact id") else value.casefold()
+                    found |= self._index.get((ours, value), set())
+            if rank >= len(SURE):
+                found = {student for student in found if not differ(who, self._people[student])}
             if len(found) == 1:
-                return Found(found.pop(), (), rank, is_sure)
+                return Found(found.pop(), rank=rank)
             if found:
                 return Found(tie=tuple(sorted(found)))
         return Found()
@@ -51,8 +77,10 @@ class Directory:
         for who, match in zip(several, found, strict=True):
             ranks[match.student, _source(who)].append(match.rank)
         for number, (who, match) in enumerate(zip(several, found, strict=True)):
-            rivals = ranks[match.student, _source(who)] if match.rank else []
-            if sum(rank <= match.rank for rank in rivals) > 1:
+            rivals = ranks[match.student, _source(who)] if match.rank else [0]
+            if match.rank > min(rivals):
+                found[number] = Found()
+            elif rivals.count(match.rank) > 1:
                 found[number] = Found(tie=(match.student,))
         return found
 
@@ -62,54 +90,44 @@ def squeezed(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
 
 
-def _known_by(person: Person) -> Iterator[Key]:
-    yield "id", person.id
-    yield "caseless id", person.id.casefold()
-    yield "email", person.email.casefold() if "@" in person.email else ""
-    yield "mailbox", person.email.partition("@")[0].casefold()
-    yield "lms_user_id", person.lms_user_id.casefold()
-    for kind, value in person.ids:
-        yield kind, value
-        yield "any id", value.casefold()
-    for name in _names(person):
-        yield "name", name
-        for login in person.id, person.id_of(LOGIN):  # as Brightspace may write it
-            yield "name", squeezed(login) + name
-
-
-def _ways(who: Person) -> Iterator[tuple[list[Key], bool]]:
-    """The keys to try, surest first, and whether each stands even against ids that differ."""
-    typed, login, number = (who.id_of(kind).casefold() for kind in (TYPED, LOGIN, NUMBER))
-    values = [value.casefold() for value in (who.lms_user_id, *(value for _, value in who.ids))]
-    yield [*who.ids, ("id", who.id_of(TYPED))], True
-    yield [("email", address) for address in (who.email.casefold(), login, typed)], True
-    yield [("lms_user_id", value) for value in values], True
-    yield [("caseless id", value) for value in (login, number, typed)], True
-    yield [("any id", value) for value in (who.lms_user_id.casefold(), typed)], True
-    mailbox = who.email.partition("@")[0].casefold()
-    yield [("id", who.id_of("Canvas")), ("caseless id", mailbox), (LOGIN, mailbox)], False
-    yield [("mailbox", login), ("mailbox", typed)], False
-    names = _names(who) or {squeezed(typed)} - {""}
-    yield [("name", start + name) for name in names for start in ("", squeezed(login))], False
-    username, _, rest = who.name.partition(" ")
-    if who.id_of("Brightspace") and not username.istitle():
-        yield [("name", squeezed(rest))], False
-
-
-def _names(person: Person) -> set[str]:
-    first, last = squeezed(person.first_name), squeezed(person.last_name)
-    return {first + last, last + first} - {""}
-
-
-def _differ(who: Person, known: Person) -> bool:
-    """Whether their ids show that they are two people, whatever their names."""
+def differ(one: Person, other: Person) -> bool:
+    """Whether their ids, their addresses or their names show that they are two people."""
     for kind in ONE_EACH:
-        theirs, ours = ({v.casefold() for k, v in p.ids if k == kind} for p in (who, known))
-        if theirs and ours and not theirs & ours:
+        kinds = kind, kind + GUESSED
+        first, second = ({v.casefold() for k, v in p.ids if k in kinds} for p in (one, other))
+        if first and second and not first & second:
             return True
-    if who.email and known.email:
-        return who.email.casefold() != known.email.casefold()
-    return who.id_of("Canvas").isdigit() and known.lms_user_id.isdigit()  # or it would have matched
+    if "@" in one.email and "@" in other.email:
+        return one.email.casefold() != other.email.casefold()
+    if one.id_of("Canvas").isdigit() and other.lms_user_id.isdigit():
+        return other.lms_user_id not in (value for _, value in one.ids)
+    return bool(one.name and other.name) and not (_shares(one, other) or _shares(other, one))
+
+
+def _shares(one: Person, other: Person) -> bool:
+    """Whether a word of the one's name is in the other's, which may have lost its spaces."""
+    words = (squeezed(word) for word in one.name.split())
+    return any(len(word) > 1 and word in squeezed(other.name) for word in words)
+
+
+def _traits(person: Person) -> dict[str, set[str]]:
+    """All that `SURE` and `LIKELY` name. Only an exact id, and what was typed, keep their case."""
+    traits = defaultdict(set)
+    for kind, value in person.ids:
+        traits[kind].add(value if kind in (TYPED, ROSTER) else value.casefold())
+    email = person.email.casefold() if "@" in person.email else ""
+    first, last = squeezed(person.first_name), squeezed(person.last_name)
+    names = {first + last, last + first} if person.name else {squeezed(person.id_of(TYPED))}
+    traits["exact id"], traits["id"] = {person.id}, {person.id.casefold()}
+    traits["email"], traits["mailbox"] = {email}, {email.partition("@")[0]}
+    traits["lms_user_id"], traits["name"] = {person.lms_user_id.casefold()}, names
+    # Some of Brightspace's sites put the username before the name.
+    logins = filter(None, [person.id, person.id_of(LOGIN)]) if person.name else ()
+    traits["login and name"] = {squeezed(login) + name for login in logins for name in names}
+    username, _, rest = person.name.partition(" ")
+    if person.id_of("Brightspace") and not username.istitle():
+        traits["name after a login"] = {squeezed(rest)}
+    return {trait: values - {""} for trait, values in traits.items()}
 
 
 def _source(who: Person) -> frozenset[str]:

@@ -58,6 +58,12 @@ def latest(db: Connection, lab: str, only: str | None = None) -> dict[str, Grade
     return found
 
 
+def in_turn(db: Connection, lab: str) -> list[str]:
+    """The students who have a grade, in the order in which they first got one."""
+    query = select(schema.grade.c.student).filter_by(lab=lab).group_by(schema.grade.c.student)
+    return list(db.scalars(query.order_by(func.min(schema.grade.c.id))))
+
+
 def stamps(db: Connection, lab: str, source: str) -> dict[str, str]:
     """The stamp of each student's latest grade, if it was made from this `Lab.digest`."""
     table = schema.grade

@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from sqlalchemy import Connection, delete, insert, select
 
 from course_utils.classroom.gradebook import schema
+from course_utils.classroom.gradebook.directory import squeezed
 
 EVERY_LAB = ""  # in place of a lab's name: the groups for any lab that has none of its own
 PREFIX = "group-"
@@ -14,6 +16,14 @@ PREFIX = "group-"
 def group_id(name: str) -> str:
     """The id under which work is filed when it comes in under a group's name."""
     return PREFIX + re.sub(r"[^\w.-]+", "-", name)[:100]
+
+
+def called(name: str, teams: Collection[str]) -> str:
+    """The one group that has this name, or else its letters and digits; empty if none has."""
+    if name in teams:
+        return name
+    alike = [team for team in teams if squeezed(team) == squeezed(name) != ""]
+    return alike[0] if len(alike) == 1 else ""
 
 
 def read(db: Connection, lab: str) -> dict[str, str]:

@@ -14,6 +14,7 @@ STUDENT = schema.NBGRADER["student"]
 LOGIN, NUMBER = "login", "number"  # a username; the institution's number for a student
 ROSTER = "roster"  # their own id, which shows that `course roster` has listed them
 TYPED = "typed"  # what a person has called them, as in the name of an emailed file
+GUESSED = "?"  # ends the kind of an id that only a name has joined to them. It finds no one
 
 
 class Id(NamedTuple):
@@ -96,11 +97,15 @@ def describe(db: Connection, person: Person) -> None:
     link(db, person.id, person.ids)
 
 
-def link(db: Connection, student: str, known_as: frozenset[Id]) -> None:
+def link(db: Connection, student: str, known_as: frozenset[Id], is_sure: bool = True) -> None:
     """Record that these ids are this student's, and no one else's."""
+    table = schema.lms_id
     for kind, value in known_as:
-        db.execute(delete(schema.lms_id).filter_by(lms=kind, id=value))
-        db.execute(insert(schema.lms_id), {"lms": kind, "id": value, "student": student})
+        db.execute(
+            delete(table).where(table.c.lms.in_([kind, kind + GUESSED]), table.c.id == value)
+        )
+        row = {"lms": kind if is_sure else kind + GUESSED, "id": value, "student": student}
+        db.execute(insert(table), row)
 
 
 def unlink(db: Connection, student: str) -> None:

@@ -11,32 +11,34 @@ from course_utils.classroom.submission import contents_digest
 class Shares:
     """A lab's groups, as far as they have handed in."""
 
-    holders: dict[str, str] = field(default_factory=dict)  # for one with no work, whose they share
+    holders: dict[str, str] = field(default_factory=dict)  # whose work each other member shares
     members: dict[str, list[str]] = field(default_factory=dict)  # of each holder's work
     doubts: dict[str, list[str]] = field(default_factory=dict)  # by student
 
 
-def share(course: Course, lab: str, teams: dict[str, list[str]], filed: set[str]) -> Shares:
+def share(course: Course, lab: str, teams: dict[str, list[str]], filed: list[str]) -> Shares:
     """A group's work is what is filed under the group's id, or else under any member's.
 
-    One who has work of their own always keeps it. If a group has several versions, none is chosen
-    for the rest.
+    Of identical copies, the first in `filed` stands for all. One whose work differs keeps their
+    own, and then no member's version is chosen for the rest.
     """
-    shares = Shares()
+    shares, turns = Shares(), {student: turn for turn, student in enumerate(filed)}
     for name, members in teams.items():
-        versions = [student for student in (group_id(name), *members) if student in filed]
+        versions = sorted(turns.keys() & members, key=turns.__getitem__)
+        versions = [group_id(name), *versions] if group_id(name) in turns else versions
         if not versions:
             continue
-        holder, without = versions[0], [student for student in members if student not in filed]
-        folders = (course.folder("submitted", lab, student) for student in versions)
-        is_agreed = len(versions) == 1 or len(set(map(contents_digest, folders))) == 1
-        if is_agreed or holder not in members:
-            shares.holders |= dict.fromkeys(without, holder)
-            shares.members[holder] = [s for s in members if s == holder or s in without]
-        if not is_agreed:
+        holder, others = versions[0], []
+        if len(versions) > 1:
+            digests = {s: contents_digest(course.folder("submitted", lab, s)) for s in versions}
+            others = [student for student in versions if digests[student] != digests[holder]]
+        if not others or holder not in members:
+            shares.members[holder] = [student for student in members if student not in others]
+            shares.holders |= {s: holder for s in shares.members[holder] if s != holder}
+        if others:
             doubt = (
-                f"The group {name} has different work under {', '.join(versions)}. To make one the "
-                f"group's, move the others out of submitted/."
+                f"The group {name} has different work under {', '.join(versions)}. To choose, run "
+                f"`course join OTHER CHOSEN --lab {lab}`."
             )
-            shares.doubts |= {student: [doubt] for student in (*versions, *without)}
+            shares.doubts |= {student: [doubt] for student in (holder, *members)}
     return shares

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, timedelta
 from typing import Literal
 
 from nbgrader.plugins import LateSubmissionPlugin
@@ -13,6 +13,7 @@ from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import (
     deadlines,
     evidence,
+    grades,
     groups,
     hand_marks,
     ledger,
@@ -87,14 +88,18 @@ def standings(course: Course, lab: Lab, only: str | None = None) -> list[Standin
     filed = set(course.students_in("submitted", lab.name)) - course.excluded
     with open_lab(course, lab.name) as db:
         known, timings = people.read(db), deadlines.read(db, lab.name)
-        shares = sharing.share(course, lab.name, groups.members(db, lab.name), filed)
+        shares = sharing.Shares()
+        if teams := groups.members(db, lab.name):  # what was graded first may have been marked
+            in_turn = dict.fromkeys([*grades.in_turn(db, lab.name), *sorted(filed)])
+            shares = sharing.share(course, lab.name, teams, [s for s in in_turn if s in filed])
         only = shares.holders.get(only or "", only)
         entries, held = ledger.read(db, lab.name, only), evidence.ours(db, lab.name, only)
     everyone = {s for s in known if _can_hand_in(s, lab) or entries[s].boxes} | filed
     everyone -= shares.holders.keys()
     students = sorted((everyone if only is None else {only}) - course.excluded)
     spellings = Counter(student.casefold() for student in students)
-    has_roster = any(person.id_of(people.ROSTER) for person in known.values())
+    owners = {known_as: person.id for person in known.values() for known_as in person.ids}
+    has_roster = any(known_as.kind == people.ROSTER for known_as in owners)
     policy = AssignLatePenalties(config=course.config).plugin_class(config=course.config)
 
     found = []
@@ -109,9 +114,15 @@ def standings(course: Course, lab: Lab, only: str | None = None) -> list[Standin
             _add_scores(lab, standing, entries[student])
             extension = max(timings[s].extension or timedelta() for s in (student, *members))
             timing = replace(timings[student], extension=extension)
-            _add_lateness(policy, course.zone, standing, work, timing)
+            senders = [s for s in dict.fromkeys([student, *members]) if s in filed]
+            _add_lateness(course, lab, policy, standing, senders, timing)
             standing.attention += held.get(student, [])
         standing.attention += shares.doubts.get(student, [])
+        sender = owners.get(people.Id(receipt.lms, receipt.sender), student)
+        if student in filed and sender not in (student, *members) and student in members:
+            standing.status = "needs_marking" if standing.scores else standing.status
+            command = f"course join {student} {sender} --lab {lab.name}"
+            standing.attention.append(f"It came from {sender}'s account: run `{command}`.")
         if has_roster and student in filed and not all(p.is_listed for p in standing.people):
             standing.attention.append(f"Not in the roster: see `course join {student} STUDENT`.")
         if spellings[student.casefold()] > 1:
@@ -211,26 +222,37 @@ def _can_hand_in(student: str, lab: Lab) -> bool:
 
 
 def _add_lateness(
+    course: Course,
+    lab: Lab,
     policy: LateSubmissionPlugin,
-    zone: tzinfo | None,
     standing: Standing,
-    work: Submission,
+    senders: list[str],
     timing: Timing,
 ) -> None:
+    """`senders` are those who have this work in submitted/. The first to send it counts."""
+    is_charged = bool(timing.due and policy.late_submission_penalty(standing.student, 1, YEAR))
     try:
-        is_filed = work.folder.is_dir()
-        standing.handed_in = time_of(work, standing.receipt, zone) if is_filed else timing.handed_in
+        times = [_time(course, lab, sender) for sender in senders] or [timing.handed_in]
+        standing.handed_in = min(filter(None, times), default=None)
     except ValueError as error:
-        if timing.due or work.stamp:
+        if timing.due or not standing.receipt.time:
             standing.attention.append(f"{error}, so lateness is unknown.")
-        if timing.due and policy.late_submission_penalty(standing.student, 1, YEAR):
+        if is_charged:
             standing.status = "needs_marking"  # the score may yet fall
+        return
     late = timing.seconds_late(standing.handed_in)
     if late is None and standing.receipt.late:
         standing.attention.append(
             "Canvas flags it as late, with no time: no penalty is applied here."
         )
+    elif late is None and is_charged and standing.receipt.lms != canvas.NAME:
+        standing.attention.append("It came with no time, so no late penalty is applied.")
     if late:
         penalty = policy.late_submission_penalty(standing.student, standing.earned, late)
         standing.seconds_late = late
         standing.penalty = round(min(max(penalty or 0, 0), standing.earned), 2)
+
+
+def _time(course: Course, lab: Lab, student: str) -> datetime | None:
+    receipt = Receipt.read(course.sidecar("submitted", lab.name, student))
+    return time_of(course.submission(lab, student), receipt, course.zone)

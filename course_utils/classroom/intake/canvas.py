@@ -5,7 +5,7 @@ import re
 import statistics
 from pathlib import Path, PurePosixPath
 
-from course_utils.classroom.gradebook.people import Person, ids
+from course_utils.classroom.gradebook.people import GUESSED, Person, ids
 from course_utils.classroom.intake import sheet as sheets
 from course_utils.classroom.intake.archive import Files, outer_folder
 from course_utils.classroom.intake.lms import FOLDERS, Column, Match, Steps, headings_like, titled
@@ -34,6 +34,7 @@ NAMELESS = re.compile(
     rf"{FOLDERS}(?P<name>)(?P<late>LATE_)?(?P<user>{ANONYMOUS}[A-Za-z0-9]+)_{UPLOAD}", re.DOTALL
 )
 ASSIGNMENT = re.compile(r"(.*)\(\d+\)", re.DOTALL)
+IDS = ("canvas_user_id", "ID"), ("login_id", "SIS Login ID"), ("user_id", "SIS User ID")
 CLEARLY_NEARER = 0.5  # as a log ratio
 
 
@@ -65,7 +66,10 @@ def _match(found: re.Match[str], lab: str) -> Match:
 
 
 def _is_a_date(found: re.Match[str]) -> bool:
-    return 1990 < int(found["user"]) < 2100 and 0 < int(found["upload"] or 0) <= 12
+    """As in `ann_2027_03_01`. No upload that is still to be marked has so low a number."""
+    first, second = int(found["user"]), int(found["upload"] or 0)
+    ends_in_a_year = first <= 31 and re.match(r"20\d\d\b", found["file"] or "")
+    return (0 < second <= 12 and 1990 < first < 2100) or (0 < second <= 31 and bool(ends_in_a_year))
 
 
 def _name_ends_in_a_number(found: re.Match[str], usual_user: int, usual_upload: int) -> bool:
@@ -81,15 +85,17 @@ def _name_ends_in_a_number(found: re.Match[str], usual_user: int, usual_upload: 
 
 
 def wrote(sheet: Sheet) -> bool:
-    """Whether this is an export of Canvas's gradebook."""
+    """Whether this is an export of Canvas's gradebook, or of a set of its groups."""
+    if sheet.has("canvas_user_id"):
+        return True
     is_named_first = sheet.has("Student") or sheet.find("LastName") == 0
     return is_named_first and sheet.has("ID") and sheet.has("Section", "SIS Login ID")
 
 
 def person(row: Row, lab: str) -> Person | None:
     """The rows under the headings have no ID, and the test student is no one."""
-    user, login, number = row.id("ID"), row.id("SIS Login ID"), row.id("SIS User ID")
-    last, _, first = row.get("Student").partition(", ")
+    user, login, number = (row.id(*headings) for headings in IDS)
+    last, _, first = row.get("Student", "name").partition(", ")
     first, last = row.get("FirstName") or first, row.get("LastName") or last
     if not user or (first, last) == ("Test", "Student"):
         return None
@@ -112,7 +118,7 @@ def blank_sheet(people: list[Person], title: str, out_of: float) -> Sheet:
     """Canvas matches a row by its ID, and a column by its title."""
     rows = [["    Points Possible", "", "", f"{out_of:g}"]]
     for known in people:
-        users = [value for kind, value in sorted(known.ids) if kind == NAME]
+        users = [value for kind, value in sorted(known.ids) if kind.removesuffix(GUESSED) == NAME]
         if user := next(filter(str.isdigit, [*users, known.lms_user_id, known.id]), ""):
             rows.append(
                 [", ".join(filter(None, [known.last_name, known.first_name])), user, "", ""]

@@ -1,6 +1,5 @@
 """Put an LMS download into `submitted/`, keeping whatever it replaces."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,21 +11,20 @@ from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import people
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.directory import Directory
-from course_utils.classroom.intake import kinds, owners, plain
+from course_utils.classroom.intake import kinds, plain
 from course_utils.classroom.intake.archive import Files, open_archive, outer_folder
-from course_utils.classroom.intake.filing import digest, file_work
+from course_utils.classroom.intake.attempts import Attempt, Download
+from course_utils.classroom.intake.filing import digest
 from course_utils.classroom.intake.lms import Match
+from course_utils.classroom.intake.owners import Owners
 from course_utils.classroom.intake.receipt import Receipt
 from course_utils.classroom.intake.sheet import Sheet
-from course_utils.classroom.intake.unpack import unpack
 from course_utils.classroom.submission import is_notebook
 from course_utils.errors import CourseError
 from course_utils.grading.notebook.choose import likeliest
 from course_utils.grading.notebook.lab import Lab
 from course_utils.grading.notebook.read import Unreadable, read_cells
 from course_utils.grading.notebook.repair import OtherLab, repair
-
-Attempt = dict[str, Match]  # the files that a student sent at one time, by path
 
 
 @dataclass(frozen=True)
@@ -62,80 +60,25 @@ def collect(course: Course, lab: Lab, archive: Path, options: Options | None = N
         if kind == "Brightspace":
             outcome.skipped.pop(f"{outer_folder(files)}index.html", None)  # its own list
         with open_lab(course, lab.name, write=True) as db:
-            found = owners.identify(db, course, lab.name, list(matches.values()), options.worksheet)
-        outcome.notices = found.notices
+            owners = Owners(db, course, lab.name, list(matches.values()))
+            owners.settle(options.worksheet)
+        outcome.notices = owners.notices
+        outcome.failures = {who.id: why for who, why in owners.refused.items()}
         attempts: dict[str, dict[str, Attempt]] = defaultdict(lambda: defaultdict(dict))
         for path, match in matches.items():
-            if student := found.students.get(match.who):
-                attempts[student][match.time][path] = match
-            else:
-                outcome.failures[match.who.id] = found.refused[match.who]
+            if student := owners.students.get(match.who):
+                attempts[student][match.time or owners.times.get(student, "")][path] = match
 
-        route = "one file" if is_notebook(Path(archive.name)) else kind
-        download = _Download(course, lab, files, route, digest(_readable(files)), outcome.skipped)
+        route = "one file" if kind == kinds.PLAIN and is_notebook(Path(archive.name)) else kind
+        download = Download(course, lab, files, route, digest(_readable(files)), outcome.skipped)
         for student, own in sorted(attempts.items()):
             try:
-                filed = download.file(student, own, found.times.get(student, ""), options.force)
-                outcome.matched.append((student, *filed))
+                happened = download.file(student, own, options.force)
+                receipt = Receipt.read(course.sidecar("submitted", lab.name, student))
+                outcome.matched.append((student, receipt, happened))
             except (CourseError, OSError) as error:
                 outcome.failures[student] = str(error)
     return outcome
-
-
-@dataclass(frozen=True)
-class _Download:
-    course: Course
-    lab: Lab
-    files: Files
-    route: str
-    digest: str
-    skipped: dict[str, str]
-
-    def file(
-        self, student: str, attempts: dict[str, Attempt], time: str, force: bool
-    ) -> tuple[Receipt, str]:
-        """File a student's attempts, oldest first. Returns the last receipt, and what happened."""
-        if len(attempts) > 1 and (unread := [time for time in attempts if not _serial(time)]):
-            raise CourseError(
-                f"Which of their attempts is the latest cannot be told from {unread[0]!r}. "
-                "Download again with the LMS in English, or collect the right one with --student."
-            )
-        unpacked = [
-            (own, unpack(self.course, self.lab, self.files, own, self.skipped))
-            for _, own in sorted(attempts.items())
-        ]
-        with_work = [(own, work) for own, work in unpacked if work] or unpacked[-1:]
-        outcomes = []
-        for own, work in with_work:
-            receipt, is_last = self._receipt(own, work, time), own is with_work[-1][0]
-            outcomes.append(
-                file_work(self.course, self.lab, student, work, receipt, force and is_last)
-            )
-        if len(outcomes) > 1 and outcomes[0] == "new":
-            return receipt, f"new: the last of {len(outcomes)} attempts"
-        return receipt, outcomes[-1]
-
-    def _receipt(self, own: Attempt, work: dict[str, bytes], time: str) -> Receipt:
-        """That of the latest upload that has a notebook."""
-
-        def rank(path: str) -> tuple[bool, int]:
-            has_notebook = is_notebook(Path(own[path].file)) or path.lower().endswith(".zip")
-            return has_notebook and path not in self.skipped, own[path].receipt.serial
-
-        match, work_digest = own[max(own, key=rank)], digest(work.items())
-        return replace(
-            match.receipt,
-            serial=match.receipt.serial or _serial(match.time),
-            work=work_digest,
-            latest={self.route: work_digest},
-            downloads=[self.digest],
-            times={work_digest: written} if (written := match.time or time) else {},
-        )
-
-
-def _serial(time: str) -> int:
-    """A number that grows with a time in ISO form; 0 for any other text."""
-    return int(re.sub(r"\D", "", time)) if re.fullmatch(r"[\d-]{10} [\d:]{8}", time) else 0
 
 
 def _read(
@@ -154,7 +97,9 @@ def _read(
         kind, matches = kinds.recognise(files, lab, is_known, options.kind)
     if options.worksheet and kind != "Moodle":
         raise CourseError(f"--worksheet is for Moodle, and {archive} is a {kind} download.")
-    if not any(is_notebook(Path(m.file)) or m.file.endswith(".zip") for m in matches.values()):
+    if not any(
+        is_notebook(Path(m.file)) or m.file.lower().endswith(".zip") for m in matches.values()
+    ):
         paths = list(files)
         seen = ", ".join([*paths[:8], "…"] if len(paths) > 8 else paths) or "no files"
         raise CourseError(
@@ -162,7 +107,9 @@ def _read(
             "If it is one student's, say whose with --student."
         )
     if kind != kinds.PLAIN:
-        matches = {p: replace(m, receipt=replace(m.receipt, lms=kind)) for p, m in matches.items()}
+        for path, match in matches.items():
+            receipt = replace(match.receipt, lms=kind, sender=match.who.id_of(kind))
+            matches[path] = replace(match, receipt=receipt)
     return kind, matches
 
 

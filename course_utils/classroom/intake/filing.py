@@ -2,70 +2,62 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from course_utils.classroom.course import Course
-from course_utils.classroom.intake.receipt import Receipt
-from course_utils.classroom.submission import STAMP, is_notebook
-from course_utils.grading.notebook.lab import Lab
+from course_utils.classroom.intake.receipt import Receipt, earliest, latest
+from course_utils.classroom.submission import EXCHANGE_FILES, STAMP, Submission, is_notebook
 
 SHELVED = "[0-9][0-9][0-9]"
+Work = dict[str, bytes]  # by path from the student's folder
 
 
 def file_work(
-    course: Course, lab: Lab, student: str, work: dict[str, bytes], new: Receipt, force: bool
+    course: Course, lab: str, student: str, work: Work, kept: Work, new: Receipt, force: bool
 ) -> str:
-    """Make these files the student's submission, and return a few words on what happened.
+    """Make `work` the student's submission, with the earlier files that are to be `kept`.
 
     What they have stands if `work` is empty or the same, and also, short of `force`, if `work` is
-    older: it has a lower serial number, or it has been collected before. Otherwise the old folder
-    moves to `replaced/`, and the parts of it that `work` does not replace are copied back.
-    Work that came by hand, with no time of its own, keeps the time of what it replaces.
+    no news. Otherwise the old folder moves to `replaced/`. Returns a few words on what happened.
     """
-    folder = course.folder("submitted", lab.name, student)
-    sidecar = course.sidecar("submitted", lab.name, student)
-    old = Receipt.read(sidecar)
-    # It is no news if it was collected before, or is what this kind of source had last time.
-    repeated = set(new.downloads) <= set(old.downloads) or new.latest.items() <= old.latest.items()
-    outdated = repeated if new.serial in (0, old.serial) else new.serial < old.serial
-    is_by_hand = not new.lms and STAMP not in work
-    times = {new.work: old.time} if is_by_hand and old.time else new.times
-    merged = replace(
-        new if new.lms else old,  # an emailed file is still answered through the LMS
-        work=new.work,
-        serial=max(old.serial, new.serial),
-        latest=old.latest | new.latest,
-        downloads=sorted({*old.downloads, *new.downloads}),
-        times=_earliest(old.times, times),
-    )
+    folder = course.folder("submitted", lab, student)
+    sidecar = course.sidecar("submitted", lab, student)
+    old, is_by_hand = Receipt.read(sidecar), not new.lms and STAMP not in work
+    merged = _merged(old, new, kept | work, is_by_hand, force)
     if folder.exists():
         if not work:
             return "no notebook; the earlier one stands"
-        if new.work == digest(_contents(folder, work)) or (new.work == old.work and not force):
-            replace(merged, late=old.late if old.lms else new.late).write(course, sidecar)
-            return "unchanged"
-        if outdated and not force:
-            replace(old, downloads=merged.downloads, times=merged.times).write(course, sidecar)
-            return "already replaced by a later one, which stands (--force goes back)"
+        if _has(folder, work) or (new.work == old.work and not force):
+            late = old.late if old.lms else new.late
+            replace(merged, late=late, stamp=old.stamp).write(course, sidecar)
+            is_first = merged.time and new.time not in ("", merged.time)
+            return "unchanged" + (
+                ", so its first time counts (--force takes this)" if is_first else ""
+            )
+    if (folder.exists() or old.given_to) and _is_old_news(old, new) and not force:
+        replace(old, downloads=merged.downloads, firsts=merged.firsts).write(course, sidecar)
+        stands = f"that of {old.given_to}" if old.given_to else "a later one"
+        return f"already replaced by {stands}, which stands (--force goes back)"
 
     fresh = folder.with_name(f".{folder.name}.part")
     shutil.rmtree(fresh, ignore_errors=True)
     fresh.mkdir(parents=True)
     course.share(fresh)
-    kept = _not_replaced(course, lab, student, work)
-    stamps = course.submission(lab, student).exchange_files() if is_by_hand else {}
+    stamps = Submission(student, folder).exchange_files() if is_by_hand else {}
     for name, content in (stamps | kept | work).items():
         course.write(fresh / name, content)
     staged = Path(f"{fresh}.json")
     merged.write(course, staged)  # all that needs room on the disk comes before the old work moves
     happened = "new" if work else "no notebook"
     if folder.exists():
-        version = shelve(course, lab.name, student)
-        happened = f"resubmitted; the earlier one is in {version.relative_to(course.root)}"
-        if kept or stamps:
-            happened += f", and its {', '.join([*kept, 'time'] if stamps else kept)} still counts"
+        was_by_hand = new.lms and old.work and old.latest.get(old.lms) != old.work
+        earlier = "the EMAILED one, which may be the later," if was_by_hand else "the earlier one"
+        place = shelve(course, lab, student).relative_to(course.root)
+        happened = f"resubmitted; {earlier} is in {place}"
+        if counts := [*kept, *(["time"] if stamps or (is_by_hand and old.time) else [])]:
+            happened += f", and its {', '.join(counts)} still counts"
     staged.replace(sidecar)
     fresh.rename(folder)
     return happened
@@ -89,37 +81,51 @@ def next_shelf(course: Course, lab: str, student: str) -> Path:
     return shelf / f"{last + 1:03}"
 
 
-def _earliest(*several: dict[str, str]) -> dict[str, str]:
-    works = {work for times in several for work in times}
-    return {work: min(times[work] for times in several if work in times) for work in works}
-
-
-def _not_replaced(
-    course: Course, lab: Lab, student: str, work: dict[str, bytes]
-) -> dict[str, bytes]:
-    """The earlier notebooks and other files that a student has not sent again with a correction.
-
-    None, if one of the new notebooks is not recognised: it may be meant to replace any of them.
-    """
-    earlier = course.submission(lab, student)
-    expected = {notebook.file for notebook in lab.notebooks}
-    if not all(name in expected for name in work if is_notebook(Path(name))):
-        return {}
-    paths = (earlier.folder / name for name in sorted(expected - set(work)))
-    notebooks = {p.name: p.read_bytes() for p in paths if p.is_file() and not p.is_symlink()}
-    pictures = {name: data for name, data in earlier.read_pictures().items() if data}
-    others = pictures | earlier.read_others()
-    return notebooks | {name: data for name, data in others.items() if name not in work}
-
-
-def _contents(folder: Path, like: dict[str, bytes]) -> Iterator[tuple[str, bytes]]:
-    """The notebooks in a folder, and those of its other files that `like` also has."""
-    for path in folder.iterdir():
-        if path.is_file() and (is_notebook(Path(path.name)) or path.name in like):
-            yield path.name, path.read_bytes()
+def firsts(work: Work, time: str) -> dict[str, str]:
+    """`Receipt.firsts` for files that came at this time."""
+    own = (content for name, content in work.items() if name not in EXCHANGE_FILES)
+    return {digest([("", content)]): time for content in own}
 
 
 def digest(files: Iterable[tuple[str, bytes]]) -> str:
     """A short digest of files' names and contents, in any order. Receipts store it."""
     parts = sorted((name, hashlib.sha256(content).hexdigest()) for name, content in files)
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def _merged(old: Receipt, new: Receipt, files: Work, is_by_hand: bool, force: bool) -> Receipt:
+    """The receipt, should these files stand. They are as late as the last of them to first come.
+
+    A file that came by hand has no time of its own, and takes that of what it replaces.
+    """
+    times = old.firsts | new.firsts if force else earliest(old.firsts, new.firsts)
+    standing = firsts(files, old.time)
+    if is_by_hand and old.time:
+        times = standing | times
+    return replace(
+        new if new.lms else old,  # an emailed file is still answered through the LMS
+        work=new.work,
+        serial=max(old.serial, new.serial),
+        latest=old.latest | new.latest,
+        downloads=sorted({*old.downloads, *new.downloads}),
+        firsts=times,
+        time=latest(times[file] for file in standing if file in times),
+        given_to="",
+    )
+
+
+def _is_old_news(old: Receipt, new: Receipt) -> bool:
+    """Whether it is what this kind of source had last time, or from before what stands."""
+    if new.latest.items() <= old.latest.items():
+        return True
+    if new.serial in (0, old.serial):
+        return set(new.downloads) <= set(old.downloads)
+    return new.serial < old.serial
+
+
+def _has(folder: Path, work: Work) -> bool:
+    """Whether the folder has these files already, and no other notebook."""
+    notebooks = {path.name for path in folder.iterdir() if is_notebook(Path(path.name))}
+    paths = {folder / name: content for name, content in work.items()}
+    is_same = all(path.is_file() and path.read_bytes() == paths[path] for path in paths)
+    return is_same and notebooks <= work.keys()

@@ -1,4 +1,7 @@
-"""Join work that was filed under some other id to its person: its folders, and its marks."""
+"""Join work that was filed under some other id to its person: its folders, and its marks.
+
+The folders move before the caller commits, so after a kill the same join finishes the job.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -8,19 +11,16 @@ from sqlalchemy import Connection
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import deadlines, groups, joining, people
 from course_utils.classroom.gradebook.directory import Directory
-from course_utils.classroom.gradebook.people import TYPED, Person
+from course_utils.classroom.gradebook.people import Person
 from course_utils.classroom.intake.filing import SHELVED, next_shelf, shelve
 from course_utils.classroom.intake.receipt import Receipt
-from course_utils.classroom.submission import SECRET, contents_digest
+from course_utils.classroom.submission import contents_digest
 
-SIDECARS = ".json", ".stamp"
+STEPS = "feedback", "autograded", "submitted"
 
 
 def join(db: Connection, course: Course, old: str, new: str) -> None:
-    """Make `old` one with `new`. Where both have work, `new`'s stands and the other is shelved.
-
-    The folders move before the caller commits, so after a kill the same join finishes the job.
-    """
+    """Make `old` one with `new`. Where both have work, `new`'s stands and the other is shelved."""
     joining.merge(db, old, new)
     for lab in course.labs():
         for version in sorted(course.folder("replaced", lab, old).glob(SHELVED)):
@@ -28,28 +28,43 @@ def join(db: Connection, course: Course, old: str, new: str) -> None:
             with suppress(FileNotFoundError):
                 version.with_suffix(".json").rename(target.with_suffix(".json"))
             version.rename(target)
-        if all(course.folder("submitted", lab, student).is_dir() for student in (old, new)):
-            _keep_the_lms_receipt(course, lab, old, new)
-            shelve(course, lab, old, onto=new)
-            course.sidecar("submitted", lab, old).unlink(missing_ok=True)
-            continue
-        for step in "feedback", "autograded", "submitted":
-            for suffix in *SIDECARS, "":
-                source, target = (course.sidecar(step, lab, s, suffix) for s in (old, new))
-                if source.exists() and not target.is_dir():
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    course.share(source.replace(target))
-    for step in "submitted", "replaced", "autograded", "feedback":
+        _move_folders(course, lab, old, new)
+        course.sidecar("submitted", lab, old).unlink(missing_ok=True)
+    for step in *STEPS, "replaced":
         course.remove_if_empty(step, old)
 
 
-def _keep_the_lms_receipt(course: Course, lab: str, old: str, new: str) -> None:
-    """An emailed notebook that stands is still answered through the LMS, and keeps its time."""
-    theirs, ours = (Receipt.read(course.sidecar("submitted", lab, s)) for s in (old, new))
-    if theirs.lms and not ours.lms:
-        times = theirs.times | ({ours.work: theirs.time} if theirs.time else {})
-        receipt = replace(theirs, work=ours.work, latest=theirs.latest | ours.latest, times=times)
-        receipt.write(course, course.sidecar("submitted", lab, new))
+def give(db: Connection, course: Course, lab: str, old: str, new: str) -> None:
+    """As `join`, for the work on one lab alone. They stay two people."""
+    joining.move(db, lab, old, new)
+    _move_folders(course, lab, old, new)
+
+
+def join_to_roster(db: Connection, course: Course) -> list[str]:
+    """Join everyone who is not listed to their entry in the roster, if it is clear. Says who."""
+    roster = Directory(person for person in people.read(db).values() if person.is_listed)
+    strays, said = unlisted(db, course), []
+    for stray, found in zip(strays, roster.find_all(strays), strict=True):
+        if found.student and not (conflict := find_conflict(course, stray.id, found.student)):
+            join(db, course, stray.id, found.student)
+            people.link(db, found.student, stray.ids, is_sure=found.is_sure)
+            how = "" if found.is_sure else f", who has the same name as {stray.name or stray.id}"
+            said.append(f"Joined {stray.id}, with their work and marks, to {found.student}{how}.")
+        elif found.student:
+            said.append(conflict)
+    return said
+
+
+def find_conflict(course: Course, old: str, new: str) -> str:
+    """A line for staff, if a person must choose whose work is to stand; and else nothing."""
+    for lab in course.labs():
+        one, other = (course.folder("submitted", lab, student) for student in (old, new))
+        if one.is_dir() and other.is_dir() and contents_digest(one) != contents_digest(other):
+            return (
+                f"{old} and {new} have different work for {lab}. If they are one person, run "
+                f"`course join {old} {new}`, and {new}'s stands."
+            )
+    return ""
 
 
 def unlisted(db: Connection, course: Course) -> list[Person]:
@@ -59,32 +74,25 @@ def unlisted(db: Connection, course: Course) -> list[Person]:
     everyone = sorted({*known, *filed, *deadlines.waiting(db)})
     found = (known.get(student, Person(student)) for student in everyone)
     return [
-        person if person.ids else replace(person, ids=people.ids(**{TYPED: person.id}))
+        person if person.ids else replace(person, ids=people.ids(typed=person.id))
         for person in found
         if not (person.is_listed or person.id.startswith(groups.PREFIX))
     ]
 
 
-def join_to_roster(db: Connection, course: Course) -> list[str]:
-    """Join everyone who is not listed to their entry in the roster, if it is clear. Says who."""
-    roster = Directory(person for person in people.read(db).values() if person.is_listed)
-    strays, said = unlisted(db, course), []
-    for stray, found in zip(strays, roster.find_all(strays), strict=True):
-        if found.student:
-            said.append(join_if_safe(db, course, stray.id, found.student))
-    return said
-
-
-def join_if_safe(db: Connection, course: Course, old: str, new: str) -> str:
-    """Join them, unless a person must choose what is to stand. Returns a line on the outcome."""
-    for lab in course.labs():
-        one, other = (course.folder("submitted", lab, student) for student in (old, new))
-        advice = f"If they are one person, run `course join {old} {new}`"
-        if (one / SECRET).exists():
-            return (
-                f"{old} may be {new}, but the exchange knows them as {old}: use that as their id."
-            )
-        if one.is_dir() and other.is_dir() and contents_digest(one) != contents_digest(other):
-            return f"{old} and {new} have different work for {lab}. {advice}, and {new}'s stands."
-    join(db, course, old, new)
-    return f"Joined {old} to {new}, with their work and marks."
+def _move_folders(course: Course, lab: str, old: str, new: str) -> None:
+    if not all(course.folder("submitted", lab, student).is_dir() for student in (old, new)):
+        for step in STEPS:
+            for suffix in ".json", ".stamp", "":
+                source, target = (course.sidecar(step, lab, s, suffix) for s in (old, new))
+                if source.exists() and not target.is_dir():
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    course.share(source.replace(target))
+        return
+    sidecars = [course.sidecar("submitted", lab, student) for student in (old, new)]
+    theirs, ours = map(Receipt.read, sidecars)
+    if theirs.lms and not ours.lms:  # as if the emailed one had come second, to correct it
+        latest = theirs.latest | ours.latest
+        replace(theirs, work=ours.work, latest=latest).write(course, sidecars[1])
+    shelve(course, lab, old, onto=new)
+    replace(theirs, given_to=new).write(course, sidecars[0])

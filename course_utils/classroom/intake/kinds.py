@@ -31,7 +31,9 @@ def recognise(
     if said and (lms := LMSS.get(said.title())):
         return lms.NAME, lms.match(files, lab.name)
     readings = {} if said else {name: lms.match(files, lab.name) for name, lms in LMSS.items()}
-    work = [path for path in files if is_notebook(PurePosixPath(path)) or path.endswith(".zip")]
+    work = [
+        path for path in files if is_notebook(PurePosixPath(path)) or path.lower().endswith(".zip")
+    ]
     work = work or list(files)
     fits = {name: sum(path in found for path in work) for name, found in readings.items()}
     best = [name for name in fits if fits[name] == max(fits.values()) > len(work) / 2]
@@ -41,7 +43,7 @@ def recognise(
     ):
         best.remove(canvas.NAME)
     if not best:
-        return PLAIN, plain.match(list(files), lab, is_known)
+        return PLAIN, plain.match(list(files), lab, is_known, bool(said))
     if len(best) == 1 and _has_one_name_each(readings[best[0]]):
         return best[0], readings[best[0]]
     choices = " or ".join(f"--from {name.lower()}" for name in [*best, PLAIN])

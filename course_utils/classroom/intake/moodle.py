@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from course_utils.classroom.gradebook.directory import squeezed
+from course_utils.classroom.gradebook.groups import called
 from course_utils.classroom.gradebook.people import Person, ids
 from course_utils.classroom.intake import sheet as sheets
 from course_utils.classroom.intake.archive import Files
@@ -62,22 +63,33 @@ def match(files: Files, lab: str) -> dict[str, Match]:
 
 
 def is_named(in_worksheet: str, in_download: str) -> bool:
-    """Whether a folder can be this participant's. Blind marking hides the name in either."""
-    one, other = squeezed(in_worksheet), squeezed(in_download)
-    return one in other or " " not in in_download.strip()
+    """Whether a folder can be this participant's. Blind marking puts one word for the name."""
+    is_blind = not in_worksheet or " " not in in_download.strip()
+    return is_blind or squeezed(in_worksheet) in squeezed(in_download)
 
 
-def with_groups(sheet: Sheet, folders: set[str]) -> Sheet:
-    """The worksheet, with its column of groups headed in English, given the download's names."""
-    if sheet.has("Group"):
-        return sheet
-    names = set(map(squeezed, folders))
-    for index in range(2, len(sheet.header)):
-        if any(squeezed(cells[index]) in names for cells in sheet.rows if cells[index]):
-            return replace(
-                sheet, header=[*sheet.header[:index], "Group", *sheet.header[index + 1 :]]
-            )
-    return sheet
+def participants(sheet: Sheet, lab: str, folders: dict[str, str]) -> set[str]:
+    """Those of a download's folders, given as names by id, that fit a row by number and name."""
+    rows = {found.id_of(NAME): found.name for row in sheet if (found := person(row, lab))}
+    return {key for key, name in folders.items() if key in rows and is_named(rows[key], name)}
+
+
+def teams(sheet: Sheet, lab: str, folders: dict[str, str]) -> tuple[Sheet, dict[str, str]]:
+    """The worksheet with its groups headed `Group`, and the group of each folder that is one's.
+
+    In another language, that is the column that has every folder's name, if none is a person's.
+    """
+    columns = [index] if (index := sheet.find("Group")) is not None else []
+    names = {squeezed(cells[1]) for cells in sheet.rows if len(cells) > 1}
+    if not (columns or sheet.has("Identifier") or names & set(map(squeezed, folders.values()))):
+        columns = list(range(2, len(sheet.header)))
+    for index in columns:
+        cells = {" ".join(row[index].split()) for row in sheet.rows}
+        found = {key: team for key, name in folders.items() if (team := called(name, cells))}
+        if found and (sheet.has("Group") or len(found) == len(folders)):
+            header = [*sheet.header[:index], "Group", *sheet.header[index + 1 :]]
+            return replace(sheet, header=header), found
+    return sheet, {}
 
 
 def time(row: Row) -> str:
@@ -94,7 +106,8 @@ def wrote(sheet: Sheet) -> bool:
     if sheet.has("First name"):
         return sheet.has("Email address") and not sheet.has("id", "student_id")
     is_numbered = all(PARTICIPANT.fullmatch(row[0]) and row[0][0].isupper() for row in sheet.rows)
-    return sheet.has("Identifier") or (len(sheet.header) >= 8 and is_numbered)
+    is_nbgrader_s = sheet.has("lms_user_id", "last_name", "name", "student_id")
+    return sheet.has("Identifier") or (len(sheet.header) >= 8 and is_numbered and not is_nbgrader_s)
 
 
 def person(row: Row, lab: str) -> Person | None:

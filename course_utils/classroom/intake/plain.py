@@ -1,6 +1,7 @@
 """A folder with no LMS behind it: `<student>.ipynb`, or a folder for each student."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
@@ -11,10 +12,13 @@ from course_utils.errors import CourseError
 from course_utils.grading.notebook.lab import Lab
 
 
-def match(paths: list[str], lab: Lab, is_known: Callable[[str], bool]) -> dict[str, Match]:
+def match(
+    paths: list[str], lab: Lab, is_known: Callable[[str], bool], is_said: bool
+) -> dict[str, Match]:
     """Whose each file is. The names of the lab and of its notebooks are no part of a student's.
 
-    Raises `CourseError` for one notebook in one folder, if either could be named for the student.
+    Raises `CourseError` if a folder and a notebook in it could each be named for the student. With
+    `is_said`, folders that stand side by side are students'.
     """
     parts = {path: PurePosixPath(path).parts for path in paths}
     outer = {part[0] for part in parts.values()}
@@ -30,10 +34,33 @@ def match(paths: list[str], lab: Lab, is_known: Callable[[str], bool]) -> dict[s
                 f"This could be the work of {folder} or of {min(named)}: say whose with --student."
             )
     matches = _match(parts, lab)
-    for path, found in _match({p: part[-1:] for p, part in parts.items()}, lab).items():
-        if path in matches and is_known(found.who.id) and not is_known(matches[path].who.id):
-            matches[path] = found  # a folder such as late/, among others
+    by_file = _match({p: part[-1:] for p, part in parts.items() if len(part) == 2}, lab)
+    for path, found in list(by_file.items()):
+        if is_known(folder := matches[path].who.id) or folder in found.who.id:
+            del by_file[path]
+        elif is_known(found.who.id):  # in a folder such as late/
+            matches[path] = by_file.pop(path)
+    notebooks = [path for path in matches if is_notebook(PurePosixPath(path))]
+    if not is_said and _may_be_piles(notebooks, list(by_file), len(lab.notebooks)):
+        raise CourseError(
+            f"{min(by_file)} could be named for its student by the folder or by the file. Collect "
+            "each folder by itself; or, if the folders are students, say --from plain."
+        )
     return matches
+
+
+def _may_be_piles(notebooks: list[str], named: list[str], usual: int) -> bool:
+    """Whether folders may be such as late/ or section1/, given their notebooks that have names.
+
+    They may if those are all the notebooks in any folder, and either others lie loose beside them
+    or one folder has more than a student would.
+    """
+    in_folders = [path for path in notebooks if "/" in path]
+    counts = Counter(path.partition("/")[0] for path in named)
+    if not named or set(named) != set(in_folders):
+        return False
+    is_varied = len({path.partition("/")[2] for path in named}) == len(named)
+    return len(in_folders) < len(notebooks) or (is_varied and max(counts.values()) > usual)
 
 
 def typed(student: str) -> Person:

@@ -1,5 +1,7 @@
 """How a submission was collected, and what the LMS said about it. It is kept beside it."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
@@ -9,23 +11,32 @@ from course_utils.classroom.submission import Submission
 from course_utils.classroom.times import read_time
 from course_utils.files import read_versioned, write_versioned
 
-VERSION = 2  # version 1 lacks `lms`, `times` and `stamp`, and is read as it is
+VERSION = 2  # version 1 lacks the fields from `lms` on, and is read as it is
+ISO = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
+UNKNOWN = "unknown"  # for a time, where Moodle's worksheet should have given one
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """It describes the files in submitted/, so it stays with them and not in the gradebook."""
+    """It describes the files in submitted/, so it stays with them and not in the gradebook.
+
+    A time is in ISO form if it could be read, and else as its LMS wrote it.
+    """
 
     name: str = ""
     late: bool = False
     reply: str = ""  # the name under which the LMS takes this student's feedback, in a zip
-    serial: int = 0  # grows with each upload, where the LMS has such a number
+    serial: int = 0  # grows with each upload, where the LMS has such a number, or a time
     work: str = ""  # a digest of the files as collected, whatever staff have done to them since
     latest: dict[str, str] = field(default_factory=dict)  # that digest, from each kind of source
     downloads: list[str] = field(default_factory=list)  # digests of those that had this student
+
     lms: str = ""
-    times: dict[str, str] = field(default_factory=dict)  # when each `work` first came, as written
-    stamp: str = ""  # the timestamp.txt that it came with. Any other there outranks `times`
+    sender: str = ""  # the LMS's id for whoever uploaded it
+    time: str = ""  # by when all of this work had come; empty if nothing says
+    firsts: dict[str, str] = field(default_factory=dict)  # when each file first came, by digest
+    stamp: str = ""  # the timestamp.txt that it came with. Any other there outranks `time`
+    given_to: str = ""  # whose work stands in its place, if a person has set it aside
 
     @classmethod
     def read(cls, path: Path) -> "Receipt":
@@ -40,10 +51,23 @@ class Receipt:
         write_versioned(path, VERSION, asdict(self))
         course.share(path)
 
-    @property
-    def time(self) -> str:
-        """When this work first came in, as its LMS wrote that; empty if it did not."""
-        return self.times.get(self.work, "")
+
+def serial_of(time: str) -> int:
+    """A number that grows with a time; 0 for one that could not be read."""
+    return int(re.sub(r"\D", "", time[:19])) if ISO.match(time) else 0
+
+
+def earliest(*several: dict[str, str]) -> dict[str, str]:
+    """Each file's first time among these. One that could be read beats one that could not."""
+    found: dict[str, str] = {}
+    for file, time in (item for firsts in several for item in firsts.items()):
+        found[file] = min(time, found.get(file, time), key=_order)
+    return found
+
+
+def latest(times: Iterable[str]) -> str:
+    """The last of these times. One that could not be read may be the last, and so is."""
+    return max(times, key=_order, default="")
 
 
 def time_of(work: Submission, receipt: Receipt, zone: tzinfo | None) -> datetime | None:
@@ -53,8 +77,14 @@ def time_of(work: Submission, receipt: Receipt, zone: tzinfo | None) -> datetime
     """
     is_as_collected = work.stamp == receipt.stamp or not work.stamp
     text = receipt.time if is_as_collected and receipt.time else work.stamp
+    if text == UNKNOWN:
+        raise ValueError("It has no time until it is collected with a current, English worksheet")
     try:
         return read_time(text, zone or (UTC if work.stamp else None)) if text else None
     except ValueError as error:
         where = "timestamp.txt" if work.stamp else f"{receipt.lms}'s time"
         raise ValueError(f"{where}, {text[:60]!r}, is not exact ({error})") from None
+
+
+def _order(time: str) -> tuple[bool, str]:
+    return not ISO.match(time), time

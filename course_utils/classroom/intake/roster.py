@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import groups, people
-from course_utils.classroom.gradebook.directory import Directory
-from course_utils.classroom.gradebook.people import ROSTER, Id, Person
+from course_utils.classroom.gradebook.directory import Directory, differ, squeezed
+from course_utils.classroom.gradebook.people import ROSTER, TYPED, Id, Person
 from course_utils.classroom.intake import join, kinds
 from course_utils.classroom.intake.lms import Lms
 from course_utils.classroom.intake.sheet import Row, Sheet
@@ -17,6 +17,19 @@ from course_utils.errors import CourseError
 
 ID = "id", "student_id"
 GROUP = "group", "group_name", "team"
+NO_GROUP = {
+    "",
+    "na",
+    "none",
+    "null",
+    "nan",
+    "nogroup",
+    "noteam",
+    "tbd",
+    "alone",
+    "solo",
+    "individual",
+}
 
 
 @dataclass
@@ -26,6 +39,7 @@ class Enrolled:
     students: dict[Person, str] = field(default_factory=dict)  # our id for each of its rows
     new: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    is_first: bool = False  # whether there was no roster before it
 
 
 def read_people(sheet: Sheet, lab: str = "", lms: Lms | None = None) -> list[Person]:
@@ -34,7 +48,7 @@ def read_people(sheet: Sheet, lab: str = "", lms: Lms | None = None) -> list[Per
     if not (lms or sheet.has(*ID)):
         raise sheet.lacks("id column", "give nbgrader's student CSV, or an LMS's export as it came")
     rows = ((row, lms.person(row, lab) if lms else _person(row)) for row in sheet)
-    found = [replace(person, group=row.get(*GROUP)) for row, person in rows if person]
+    found = [replace(person, group=_group(row)) for row, person in rows if person]
     if not found:
         raise CourseError(f"{sheet.path} lists no one.")
     found = list(dict.fromkeys(found))
@@ -52,12 +66,17 @@ def enrol(db: Connection, course: Course, rows: list[Person]) -> Enrolled:
     whoever it is in the roster already, and its own if it is no one.
     """
     known, outcome = people.read(db), Enrolled()
+    outcome.is_first = not any(person.id_of(ROSTER) for person in known.values())
+    joined = {v: person.id for person in known.values() for k, v in person.ids if k == TYPED}
     listed = {student: person for student, person in known.items() if person.is_listed}
     for row, found in zip(rows, Directory(listed.values()).find_all(rows), strict=True):
-        student = row.id if row.id_of(ROSTER) else found.student or row.id
+        student = joined.get(row.id, row.id) if row.id_of(ROSTER) else found.student or row.id
         if not row.id_of(ROSTER) and not found.student and (found.tie or student in listed):
             whom = " or ".join(found.tie or [student])
-            outcome.notices.append(f"Left out {row.name or row.id}, who may or may not be {whom}.")
+            outcome.notices.append(
+                f"Left out {row.name or row.id}, who may be {whom} or not. "
+                "List them in nbgrader's CSV, with their lms_user_id."
+            )
         elif not student:
             outcome.notices.append(f"Left out {row.name}, who has no id and no email address.")
         else:
@@ -66,10 +85,16 @@ def enrol(db: Connection, course: Course, rows: list[Person]) -> Enrolled:
     outcome.new = [entry.id for entry in entries if entry.is_listed and entry.id not in listed]
 
     _make_way(db, course, [entry for entry in entries if entry.is_listed])
-    renamed = Directory(row for row in rows if row.id_of(ROSTER))
+    by_id = {
+        row.id: row for row, student in outcome.students.items() if row.id_of(ROSTER) == student
+    }
+    renamed = Directory(by_id.values())
     for student in sorted(listed.keys() - outcome.students.values()):
-        if (found := renamed.find(listed[student])).is_sure:
-            outcome.notices.append(join.join_if_safe(db, course, student, found.student))
+        found = renamed.find(listed[student])
+        if found.is_sure and not differ(listed[student], by_id[found.student]):
+            if not (line := join.find_conflict(course, student, found.student)):
+                join.join(db, course, student, found.student)
+            outcome.notices.append(line or f"{student} is now {found.student}.")
     for entry in entries:
         people.describe(db, entry)
     outcome.notices += join.join_to_roster(db, course)
@@ -79,19 +104,31 @@ def enrol(db: Connection, course: Course, rows: list[Person]) -> Enrolled:
 def set_groups(db: Connection, course: Course, enrolled: Enrolled, labs: list[str]) -> None:
     """Put people in their rows' groups: for these labs, or with none for every lab.
 
-    A lab that has work from people who were listed already keeps the groups that it had.
+    A lab that has work in keeps the groups that it had, unless there was no roster before.
     """
     chosen = {student: row.group for row, student in enrolled.students.items()}
-    is_first_roster = set(chosen) <= set(enrolled.new)
-    for lab in () if labs or is_first_roster else course.labs():
+    for lab in labs:
+        groups.assign(db, lab, chosen)
+    if labs:
+        return
+    for lab in course.labs():
         had = dict.fromkeys(chosen, "") | groups.read(db, lab)
-        if course.students_in("submitted", lab) and had != had | chosen:
+        if had == had | chosen:
+            continue
+        if not course.students_in("submitted", lab):
+            groups.assign(db, lab, chosen)
+        elif enrolled.is_first:
+            groups.assign(db, lab, chosen)
+            enrolled.notices.append(
+                f"{lab} has work in, which now counts for its group. If it was done alone, give "
+                f"a roster whose groups are empty, with --lab {lab}."
+            )
+        else:
             groups.assign(db, lab, had)
             enrolled.notices.append(
                 f"{lab} has work in, so it keeps its groups. To change them, add --lab {lab}."
             )
-    for lab in labs or [groups.EVERY_LAB]:
-        groups.assign(db, lab, chosen)
+    groups.assign(db, groups.EVERY_LAB, chosen)
 
 
 def _make_way(db: Connection, course: Course, entries: list[Person]) -> None:
@@ -104,6 +141,10 @@ def _make_way(db: Connection, course: Course, entries: list[Person]) -> None:
             and directory.find(stray).student != stray.id
         ):
             join.join(db, course, stray.id, f"canvas-{stray.id}")
+
+
+def _group(row: Row) -> str:
+    return "" if squeezed(name := row.get(*GROUP)) in NO_GROUP else name
 
 
 def _person(row: Row) -> Person:

@@ -110,6 +110,11 @@ def read(path: Path) -> Sheet:
         raise CourseError(f"{path} has no row of headings: is it the CSV file from the LMS?")
     _, line, _, delimiter = min(starts)
     header, *rows = tables[delimiter][line:]
+    for cells in rows:
+        is_unclosed = len(cells) < len(header) and "\n" in "".join(cells[-1:])
+        if is_unclosed or _filled(cells[len(header) :]):
+            fault = "an unclosed quote" if is_unclosed else "more cells than there are headings"
+            raise CourseError(f"{path} has {fault}, in the row that starts {cells[0][:40]!r}.")
     padded = [
         row + [""] * (len(header) - len(row)) for row in rows if re.search(r"\w", "".join(row))
     ]

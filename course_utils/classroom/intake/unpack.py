@@ -19,11 +19,17 @@ LONGEST = 240  # bytes in a file's name, which leaves room for the name of its p
 
 
 def unpack(
-    course: Course, lab: Lab, files: Files, own: dict[str, Match], skipped: dict[str, str]
+    course: Course,
+    lab: Lab,
+    files: Files,
+    own: dict[str, Match],
+    skipped: dict[str, str],
+    is_extra: bool,
 ) -> dict[str, bytes]:
     """A student's notebooks, zipped or not, and what else the lab takes, by their new names.
 
-    It adds to `skipped` the paths that it leaves out, each with the reason.
+    It adds to `skipped` the paths that it leaves out, each with the reason. Files with no
+    notebook are left out, unless this `is_extra` to an earlier attempt.
     """
 
     def is_wanted(name: str) -> bool:
@@ -49,10 +55,10 @@ def unpack(
         else:
             skipped[path] = "not a notebook"
     notebooks = [(name, content) for name, content in found if is_notebook(Path(name))]
-    if not notebooks:
+    if not (notebooks or is_extra):
         skipped |= {path: "no notebook came with it" for path in own if is_for_markers(Path(path))}
         return stamps
-    home, others = PurePosixPath(notebooks[0][0]).parent, {}
+    home, others = PurePosixPath(notebooks[0][0] if notebooks else "").parent, {}
     for name, content in found:
         if PurePosixPath(name).is_relative_to(home):
             others[PurePosixPath(name).relative_to(home)] = content

@@ -1,11 +1,11 @@
 """One lab's grades out. Work without a final grade is never sent as 0."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from course_utils.classroom.gradebook.directory import Directory, squeezed
+from course_utils.classroom.gradebook.directory import Directory, differ
 from course_utils.classroom.gradebook.people import Person
 from course_utils.classroom.gradebook.standing import Standing, by_person
-from course_utils.classroom.intake import moodle, sheet
+from course_utils.classroom.intake import canvas, moodle, sheet
 from course_utils.classroom.intake.lms import Lms
 from course_utils.classroom.intake.sheet import Sheet
 from course_utils.errors import CourseError
@@ -111,29 +111,37 @@ def _owners(
     """Whose each row is, by its number, for those who handed in. A tie is no one's."""
     rows = {i: person for i, row in enumerate(book) if (person := lms.person(row, lab.name))}
     standings = {person.id: standing for person, standing in everyone}
-    teams = _moodle_teams(book, everyone) if lms is moodle else {}
-    people = [person for person, _ in everyone if person.id not in teams.values()]
+    folders = {person.id: s.receipt.name for person, s in everyone if moodle.lab_of(person.id)}
+    # A group's work that came with no worksheet is under a number that may be some participant's.
+    book, teams = moodle.teams(book, lab.name, folders) if lms is moodle else (book, {})
+    people = {person.id: person for person, _ in everyone if person.id not in teams}
     owners = {}
     for is_listed in False, True:  # the roster has the last word
-        directory = Directory(person for person in people if person.is_listed == is_listed)
+        directory = Directory(p for p in people.values() if p.is_listed == is_listed)
         for number, found in zip(rows, directory.find_all(list(rows.values())), strict=True):
             if found.student and standings[found.student].status != "missing":
-                owners[number] = found.student, standings[found.student]
-    return owners | {number: (holder, standings[holder]) for number, holder in teams.items()}
+                owners[number] = found.student
+    if lms is moodle:
+        owners = {n: s for n, s in owners.items() if _is_participant(lab, rows[n], people[s])}
+    holders = {team: student for student, team in teams.items()}
+    owners |= {
+        n: holders[team] for n, row in enumerate(book) if (team := row.get("Group")) in holders
+    }
+    return {number: (student, standings[student]) for number, student in owners.items()}
 
 
-def _moodle_teams(book: Sheet, everyone: list[tuple[Person, Standing]]) -> dict[int, str]:
-    """The rows of groups whose work was collected with no worksheet, and the id that it is under.
-
-    That id has the group's number, which may also be some participant's.
-    """
-    folders = {squeezed(s.receipt.name): p.id for p, s in everyone if moodle.lab_of(p.id)}
-    folders.pop("", None)
-    teams = (squeezed(row.get("Group")) for row in moodle.with_groups(book, set(folders)))
-    return {number: folders[team] for number, team in enumerate(teams) if team in folders}
+def _is_participant(lab: Lab, row: Person, known: Person) -> bool:
+    """Another lab's worksheet has the same people under other numbers."""
+    own = {value for _, value in known.ids if moodle.lab_of(value) == lab.name}
+    is_blind = " " not in known.name or " " not in row.name
+    return (not own or row.id_of(moodle.NAME) in own) and (
+        is_blind or not differ(replace(row, email=""), known)
+    )
 
 
 def _why_left_out(lms: Lms, standing: Standing) -> str:
+    if standing.student.startswith(canvas.ANONYMOUS):
+        return "Left out. Collect the download that has names, once the grades are posted."
     if standing.status == "graded":
         return f"Left out. Not clearly anyone in {lms.NAME}'s sheet: see `course roster`."
     return f"Left out. {' '.join(standing.attention) or NOT_FINAL[standing.status]}"

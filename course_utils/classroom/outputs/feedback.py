@@ -25,13 +25,16 @@ def write_feedback(course: Course, lab: Lab, standing: Standing) -> list[Path]:
     Each member of a group gets a copy.
     """
     pages = {f"{nb.name}.html": page(course, lab, standing, [nb]) for nb in lab.notebooks}
-    paths = []
-    for student in dict.fromkeys([standing.student, *(person.id for person in standing.people)]):
-        folder = course.folder("feedback", lab.name, student)
-        for name, content in (course.submission(lab, student).exchange_files() | pages).items():
-            course.write(folder / name, content)
-        paths += [folder / name for name in pages]
-    return paths
+    students = dict.fromkeys([standing.student, *(person.id for person in standing.people)])
+    return [path for student in students for path in write_pages(course, lab, student, pages)]
+
+
+def write_pages(course: Course, lab: Lab, student: str, pages: dict[str, str]) -> list[Path]:
+    """Write these pages for one student, with what the exchange needs to return them."""
+    folder = course.folder("feedback", lab.name, student)
+    for name, content in (course.submission(lab, student).exchange_files() | pages).items():
+        course.write(folder / name, content)
+    return [folder / name for name in pages]
 
 
 def page(course: Course, lab: Lab, standing: Standing, shown: Sequence[Notebook]) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from course_utils.classroom.gradebook.standing import Standing, by_person
-from course_utils.classroom.intake import sheet
+from course_utils.classroom.intake import moodle, sheet
 from course_utils.classroom.outputs.export import Export
 from course_utils.grading.notebook.lab import Lab
 
@@ -28,7 +28,9 @@ def table(labs: dict[Lab, list[Standing]]) -> Export:
         rows.append(
             [*map(sheet.as_text, [student, names[student]]), *cells, *map(sheet.points, totals)]
         )
-        if gaps := [
+        if moodle.lab_of(student) and len(labs) > 1:
+            remarks[student] = "No total, as Moodle's number is for one lab: run `course roster`."
+        elif gaps := [
             f"{lab.name} is {WHY.get(s, s)}" for lab, s in statuses.items() if s != "graded"
         ]:
             remarks[student] = f"No total, as {' and '.join(gaps)}."

@@ -129,6 +129,8 @@ def test_no_name_changes_where_it_is_written(room, kind_and_form, name):
         (["al_2027_12_15.ipynb"], "plain", ["al_2027_12_15"]),
         (["kim_toy.ipynb", "lee_toy (1).ipynb", "toy (2).ipynb"], "plain", ["kim", "lee", None]),
         (["kim.ipynb", "toy_...ipynb"], "plain", ["kim", None]),
+        (["al_15_12_2027.ipynb"], "plain", ["al_15_12_2027"]),
+        (["kim/mine.ipynb", "lee/answers.ipynb"], "plain", ["kim", "lee"]),
         (["kim/toy/toy.ipynb"], "plain", ["kim"]),
         (["late/kim.ipynb", "late/lee.ipynb"], "plain", ["kim", "lee"]),
         (["late/ann.ipynb"], "plain", ["ann"]),
@@ -145,7 +147,9 @@ def test_whose_file_it_is(lab, paths, kind, students):
     ("paths", "option"),
     [
         (["late/alice.ipynb"], "--student"),
-        (["al_15_12_2027.ipynb", "bo_15_12_2027.ipynb"], "--from"),
+        (["al_45_72_x.ipynb", "bo_45_72_x.ipynb"], "--from"),
+        (["late/alice.ipynb", "bob.ipynb"], "--from plain"),
+        (["s1/al.ipynb", "s1/bo.ipynb", "s2/cy.ipynb"], "--from plain"),
     ],
 )
 def test_it_asks_when_it_is_not_clear(lab, paths, option):

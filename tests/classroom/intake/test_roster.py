@@ -148,7 +148,7 @@ def test_an_anonymous_download_and_a_named_one_are_the_same_people(term):
     term.grade()
     term.mark("anon_x9Yz2", 5)
     said = term.download({"ann_1001_5001_a.ipynb": work, "bob_1002_5009_a.ipynb": b"new"}).notices
-    assert term.results()["1001"].score == 9 and "course join anon_Qq3rT" in said[0]
+    assert term.results()["1001"].score == 9 and "anon_Qq3rT has uploaded again" in said[0]
     people.join(term.course, "anon_Qq3rT", "1002")
     term.download(anonymous)
     assert filed(term) == ["1001", "1002"]
