@@ -16,7 +16,16 @@ from course_utils.checks import public
 from course_utils.labkit.core import plots
 from course_utils.labkit.core.answer import Answer
 from course_utils.labkit.core.drawing import Panel
-from course_utils.labkit.core.frozen import freeze
+from course_utils.labkit.core.frozen import freeze, is_labkits
+from course_utils.labkit.core.goals import (
+    Goal,
+    Measure,
+    Problem,
+    Problems,
+    check_form,
+    check_outcome,
+    listed,
+)
 from course_utils.labkit.core.judge import judge_of
 from course_utils.labkit.core.ladder import Case, Contract, Inputs, check_function
 from course_utils.labkit.core.verdict import Outcome, Verdict, combine, decide, scaled
@@ -142,9 +151,47 @@ def function_question(
     )
 
 
-def plot_question(name: str, data: Callable[[Answer, list[Panel]], Verdict]) -> Question:
+def outcome_question(
+    name: str,
+    *,
+    measure: Measure,
+    goal: Goal,
+    example: Problems,
+    draw: Callable[[Generator], Iterable[Problem]],
+) -> Question:
+    """A function with no one right result: any method earns the points if it does well enough.
+
+    It is called on each problem that `draw` yields. `measure` says how far a result is from ideal,
+    and the `goal` what that earns. The self-check does the same on the `example` problems; but if
+    `measure` is not labkit's, students do not have it, and it checks only the result's form.
+
+        outcome_question(
+            "root",
+            measure=lambda root, problem: abs(root**2 - problem.inputs["a"]),
+            goal=Goal("Its square is off by {}", full=1e-6, zero=1e-2),
+            example=[Problem({"a": 2.0})],
+            draw=lambda rng: [Problem({"a": a}) for a in rng.uniform(1, 100, 5)],
+        ).grade(globals())
+    """
+
+    def check(answer: Answer, rng: Generator) -> Verdict:
+        return check_outcome(answer, draw(rng), measure, goal)
+
+    def self_check() -> Callable[[Answer], Verdict]:
+        if is_labkits(measure):
+            return partial(check_outcome, problems=example, measure=measure, goal=goal)
+        forms = [Problem(problem.inputs, problem.like) for problem in listed(example)]
+        return partial(check_form, problems=forms)
+
+    return Question(name, check, self_check)
+
+
+def plot_question(
+    name: str, data: Callable[[Answer, list[Panel]], Verdict], *, titled: bool = False
+) -> Question:
     """A plot. `data` judges what was drawn; axis labels and a legend are a quarter of that.
 
+    So are titles that tell the panels apart, if it must be `titled`.
     It is tried on all the answer's figures together and on each alone, and the best counts:
 
         def shows_residuals(answer, panels):
@@ -158,7 +205,7 @@ def plot_question(name: str, data: Callable[[Answer, list[Panel]], Verdict]) -> 
     """
 
     def judge(answer: Answer, panels: list[Panel]) -> Verdict:
-        shown, labels = decide(data, answer, panels), plots.labelled(panels)
+        shown, labels = decide(data, answer, panels), plots.labelled(panels, titled)
         if labels.fraction == 1 or shown.mistake == Outcome.NOT_STARTED:
             return shown
         return combine([shown, scaled(labels, shown.fraction)])
@@ -167,4 +214,4 @@ def plot_question(name: str, data: Callable[[Answer, list[Panel]], Verdict]) -> 
         verdicts = (judge(answer, panels) for panels in plots.candidates(answer))
         return max(verdicts, key=lambda verdict: verdict.fraction)
 
-    return Question(name, check, lambda: plots.self_check)
+    return Question(name, check, lambda: partial(plots.self_check, titled=titled))
