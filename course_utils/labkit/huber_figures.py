@@ -1,11 +1,13 @@
 """Lab 1's given figures. Every robust fit in them comes from a function passed in."""
 
 import timeit
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from . import huber_goals
 from .core import style
 
 WIDE = (9.0, 3.4)
@@ -46,20 +48,36 @@ def where_are_the_outliers(
     hidden.legend()
 
 
-def race(descent: Callable[..., Any], irls: Callable[..., Any], X: Any, y: Any) -> None:
-    """How far each method's loss is above the best that any of them reaches."""
+def race(
+    descent: Callable[..., Any],
+    irls: Callable[..., Any],
+    X: Any,
+    y: Any,
+    constant_step: Sequence[float] = (),
+) -> None:
+    """How far each method's loss is above the best that any of them reaches.
+
+    `constant_step` enters one more runner: the losses of gradient descent with a fixed step.
+    """
     runs = {
         "subgradient, η₀ = 0.1": (descent(X, y, 1.0, 0.1)[1], style.ORANGE, "--"),
         "subgradient, η₀ = 1": (descent(X, y, 1.0, 1.0)[1], style.GREEN, "-."),
         "IRLS": (irls(X, y)[1], style.BLUE, "o-"),
     }
+    if len(constant_step):
+        runs["constant step 1/C"] = (constant_step, style.BLACK, "s-")
     best = min(np.min(losses) for losses, *_ in runs.values())
     figure, axes = style.subplots(figsize=(8.0, 3.6))
     for name, (losses, colour, line) in runs.items():
         gaps = np.maximum(np.subtract(losses, best), 1e-12)
-        axes.loglog(np.arange(len(gaps)) + 1, gaps, line, color=colour, label=name, markersize=4)
+        [arrived] = np.nonzero(gaps < 1e-6)
+        if len(arrived):
+            label = f"{name}\nwithin 10⁻⁶ after {arrived[0] + 1}"
+        else:
+            label = f"{name}\n{gaps[-1]:.2g} above after {len(gaps)}"
+        axes.loglog(np.arange(len(gaps)) + 1, gaps, line, color=colour, label=label, markersize=3)
     axes.set(xlabel="iteration", ylabel="loss above the best (floor: 10⁻¹²)")
-    figure.legend(loc="outside right center")
+    figure.legend(loc="outside right center", labelspacing=1)
 
 
 def table(rows: Mapping[str, Sequence[float]]) -> None:
@@ -93,6 +111,31 @@ def delta_on_average(generate_data: Callable[..., Any], irls: Callable[..., Any]
         axes.set_xticks([0.1, 1, 10], ["0.1", "1", "10"])
         axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
     panels[0].legend(loc="center left")
+
+
+def your_delta(choose_delta: Callable[..., Any]) -> None:
+    """The typical error against δ/σ, with the customary δ and those that `choose_delta` picks."""
+    picks = defaultdict(list)
+    for problem in huber_goals.noisy_data(0):
+        sigma, spread = problem.truth
+        picks[spread].append(float(choose_delta(*problem.inputs.values())) / sigma)
+    grid = np.geomspace(0.03, 30, 100)
+    figure, panels = style.subplots(1, len(picks), figsize=WIDE, sharey=True)
+    for axes, (spread, chosen) in zip(panels, picks.items(), strict=True):
+        shown = np.clip(chosen, grid[0], grid[-1])
+        curve, dots = (
+            [huber_goals.typical_error(at, spread) / huber_goals.least_error(spread) for at in ats]
+            for ats in (grid, shown)
+        )
+        axes.semilogx(grid, curve, color=style.BLUE)
+        axes.axvline(1.345, **{**TRUTH, "label": "δ = 1.345σ"})
+        yours = {"color": style.VERMILION, "label": "yours (at the edge, if beyond it)"}
+        axes.plot(shown, np.minimum(dots, 1.5), "o", clip_on=False, **yours)
+        axes.set(xlabel="δ / σ", ylim=(0.97, 1.5))
+        axes.set_title(huber_goals.NOISES[spread][0].capitalize(), fontsize="medium")
+        axes.set_xticks([0.1, 1, 10], ["0.1", "1", "10"])
+    panels[0].set_ylabel("error over the best δ's")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
 
 
 def breakdown(irls: Callable[..., Any], X: np.ndarray, y: np.ndarray, beta_star: Any) -> None:

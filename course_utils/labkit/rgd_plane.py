@@ -88,7 +88,7 @@ def explore_filters(
             axes.set_title(f"{name}: error {np.linalg.norm(w - w_star):.2f}\n{left}")
         return _legend(figure, axes)
 
-    explore(draw, attack=buttons(ATTACK_NAMES), n_rounds=slider("rounds", range(1, 7), 4))
+    explore(draw, attack=buttons("attack", ATTACK_NAMES), n_rounds=slider("rounds", range(1, 7), 4))
 
 
 def explore_ball(inner_ball: Callable) -> None:

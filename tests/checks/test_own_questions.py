@@ -100,7 +100,7 @@ def self_check(room, name, body):
 
 
 def test_right_answers_pass_and_so_do_the_manual_s_examples(room):
-    assert room.all["right"].score == room.lab.total == len(QUESTIONS) + 4
+    assert room.all["right"].score == room.lab.total == len(QUESTIONS) + 5
     for name, (_, result, _) in QUESTIONS.items():
         assert self_check(room, name, f"return {result}").fraction == 1
 

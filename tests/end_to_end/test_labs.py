@@ -49,6 +49,7 @@ def test_a_release_ships_no_file_of_the_other_lab_s(room):
         "environment.yml",
         "labkit/__init__.py",
         "labkit/examples.json",
+        "labkit/scipy_fit.py",
     }
 
 

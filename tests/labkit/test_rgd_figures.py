@@ -69,6 +69,13 @@ def test_filters_show_the_rows_that_each_kept(explorer):
     assert len(l2["clean, dropped"]["x"]) == 100
 
 
+def test_the_study_s_controls_all_say_what_they_are(explorer):
+    controls, _ = explorer(rgd_study, "explore_study")
+    attack, metric, *methods = (control.description for control in controls.values())
+    assert (attack, metric) == ("attack", "metric")
+    assert methods and all(": " in line for line in methods)
+
+
 def test_study_offers_whatever_methods_are_stored(explorer, monkeypatch, tmp_path):
     monkeypatch.setattr(rgd_study, "RESULTS", tmp_path / "results.csv")
     rgd_study.RESULTS.write_text(

@@ -3,6 +3,7 @@
 from course_utils.checks.huber.data import comparison_table, generate_data
 from course_utils.checks.huber.irls import irls_huber
 from course_utils.checks.huber.losses import huber_gradient, huber_loss, ols_loss
+from course_utils.checks.huber.outcomes import break_huber, choose_delta
 from course_utils.checks.huber.plots import (
     plot_convergence,
     plot_delta,
@@ -12,6 +13,8 @@ from course_utils.checks.huber.plots import (
 from course_utils.checks.huber.solvers import solve_huber_cvxpy, subgradient_descent_huber
 
 __all__ = [
+    "break_huber",
+    "choose_delta",
     "comparison_table",
     "generate_data",
     "huber_gradient",

@@ -1,5 +1,6 @@
 """Lab 2's hidden tests, under the names that its notebook calls."""
 
+from course_utils.checks.rgd_sever.challenge import defend
 from course_utils.checks.rgd_sever.descent import rgd
 from course_utils.checks.rgd_sever.least_squares import ridge, sample_gradients
 from course_utils.checks.rgd_sever.loop import filter_and_fit
@@ -9,6 +10,7 @@ from course_utils.checks.rgd_sever.plots import plot_errors, plot_scores
 from course_utils.checks.rgd_sever.scores import l2_scores, sever_scores
 
 __all__ = [
+    "defend",
     "filter_and_fit",
     "geometric_median",
     "inner_ball",

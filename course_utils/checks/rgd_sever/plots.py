@@ -14,7 +14,7 @@ from course_utils.checks.labels import CLEAN, CORRUPT, not_swapped
 from course_utils.checks.rgd_sever.inputs import LAM, Array
 from course_utils.labkit import attacks
 from course_utils.labkit.core.answer import Answer
-from course_utils.labkit.core.drawing import Panel, series_in
+from course_utils.labkit.core.drawing import Panel, Series, series_in
 from course_utils.labkit.core.verdict import combine
 
 # As in the notebook's given cells. They are not read from there, as a plot may overwrite them.
@@ -38,22 +38,38 @@ ridge = partial(reference.ridge, lam=LAM)
 MOST_POINTS = 3000  # in a series that may hold the scores: ten for each row
 
 
-def _groups(panels: list[Panel]) -> Iterator[Array]:
-    """The sorted values, along either axis, of each series, each strip and each look."""
+def _groups(panels: list[Panel], to_the_eye: bool = False) -> Iterator[Array]:
+    """The sorted values, along either axis, of each series, each strip and each look.
+
+    `to_the_eye` leaves out a series that only the code can tell from the other kind of row.
+    """
     for panel in panels:
         alike = defaultdict(list)
         for series in panel["series"]:
             points = np.c_[series["x"], series["y"]]
             if len(points) > MOST_POINTS:
                 continue
-            yield from np.sort(points, axis=0).T
+            if not (to_the_eye and _has_a_double(series, panel)):
+                yield from np.sort(points, axis=0).T
             for across, along in (points.T, points.T[::-1]):
-                if len(strips := np.unique(across)) == 2:
+                if len(strips := np.unique(across)) <= 2:
                     yield from (np.sort(along[across == strip]) for strip in strips)
-            for point, colour, size in zip(points, series["colours"], series["sizes"], strict=True):
-                alike[series["marker"], colour.tobytes(), size].append(point)
+            for index, point in enumerate(points):
+                alike[_look(series, index)].append(point)
         for group in alike.values():
             yield from np.sort(group, axis=0).T
+
+
+def _look(series: Series, index: int = 0) -> tuple[str, bytes, float]:
+    return series["marker"], series["colours"][index].tobytes(), series["sizes"][index]
+
+
+def _has_a_double(series: Series, panel: Panel) -> bool:
+    """Whether another set of rows looks the same, with no named ticks to tell the two apart."""
+    if panel["xticks"] or len(series["x"]) == 1:
+        return False
+    others = (other for other in panel["series"] if len(other["x"]) not in (1, len(series["x"])))
+    return any(_look(other) == _look(series) for other in others)
 
 
 def _among(groups: list[Array], scores: Array) -> bool:
@@ -90,14 +106,14 @@ def _score_labels(
 def _scores(answer: Answer, panels: list[Panel]) -> Verdict:
     """Each score earns half: a quarter for its values, a quarter for marking the corrupt rows."""
     X, y, _, corrupt = SCORED()
-    groups, faults = list(_groups(panels)), []
+    groups, visible, faults = list(_groups(panels)), list(_groups(panels, to_the_eye=True)), []
     w = ridge(X, y)
     expected = {name: score(w, X, y) for name, score in SCORES.items()}
     for name, scores in expected.items():
         shown = [_among(groups, part) for part in (scores, scores[corrupt], scores[~corrupt])]
-        if sum(shown) >= 2:
+        if sum(shown) >= 2 and any(_among(visible, scores[rows]) for rows in (corrupt, ~corrupt)):
             continue
-        if shown[0]:
+        if shown[0] or sum(shown) >= 2:
             reason = f"Among the {name} scores, the corrupt rows look like the clean ones."
             faults.append((0.25, reason, "Give them their own marker.", "corrupt rows not marked"))
         elif any(shown):
@@ -187,4 +203,4 @@ def _errors(answer: Answer, panels: list[Panel]) -> Verdict:
     return Verdict(1 - lost, f"Missing or wrong: {names}.", advice, "missing curve")
 
 
-plot_errors = plot_question("plot_errors", _errors)
+plot_errors = plot_question("plot_errors", _errors, titled=True)

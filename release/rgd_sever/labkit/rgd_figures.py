@@ -16,6 +16,7 @@ LOOKS = {  # method → its name, colour, marker and line
     "l2_filter": ("ℓ₂ filter", style.ORANGE, "^", "-"),
     "sever": ("SEVER", style.BLUE, "o", "-"),
     "rgd": ("RGD", style.GREEN, "D", "-"),
+    "huber": ("Huber", style.VERMILION, "h", "--"),
     "sever_rgd": ("hybrid", style.PINK, "v", "-"),
     "spectral_trim": ("spectral trim", style.VERMILION, "*", "-"),
     "loss_filter": ("loss filter", style.ORANGE, "x", "--"),
@@ -24,6 +25,8 @@ LOOKS = {  # method → its name, colour, marker and line
     "sever_randomized": ("SEVER, randomised", style.BLUE, "<", "--"),
     "sever_subspace": ("SEVER, subspace", style.SKY, ">", "-"),
     "rgd_median_of_means": ("RGD, median of means", style.GREEN, "X", "--"),
+    "sklearn_huber": ("scikit-learn's Huber", style.VERMILION, "h", "--"),
+    "sklearn_ransac": ("scikit-learn's RANSAC", style.PINK, "p", "--"),
 }
 
 
@@ -35,11 +38,15 @@ def look(method: str) -> dict[str, Any]:
     return dict(zip(["label", "color", "marker", "ls"], LOOKS.get(method, other), strict=True))
 
 
-def buttons(options: Mapping[str, str]) -> Any:
-    """A control that picks one key, each shown by its value."""
+def buttons(name: str, options: Mapping[str, str]) -> Any:
+    """A control with a row to itself, that picks one key, each shown by its value."""
     import ipywidgets
 
-    return ipywidgets.ToggleButtons(options=[(label, key) for key, label in options.items()])
+    return ipywidgets.ToggleButtons(
+        description=name,
+        options=[(label, key) for key, label in options.items()],
+        layout={"width": "98%"},
+    )
 
 
 def show_dimensions(dimensions: Sequence[int], errors: Curves) -> None:

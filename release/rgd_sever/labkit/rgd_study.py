@@ -13,6 +13,22 @@ from .rgd_figures import ATTACK_NAMES, LOOKS, buttons, look
 RESULTS = Path(__file__).with_name("study_results.csv")
 METRICS = {"param_error": "parameter error", "test_mse": "test MSE", "seconds": "seconds per fit"}
 LAB_METHODS = ["ridge", "l2_filter", "sever", "rgd", "sever_rgd"]
+WHAT_IT_DOES = {
+    "ridge": "no defence",
+    "l2_filter": "drops the rows farthest from the mean row",
+    "sever": "drops rows by the gradients' top direction",
+    "rgd": "descends along a robust mean of the gradients",
+    "sever_rgd": "SEVER, with RGD as its learner",
+    "spectral_trim": "keeps the rows that agree; is not told ε",
+    "loss_filter": "drops the largest residuals",
+    "gradient_filter": "drops gradients far from their mean",
+    "ransac": "the best of 100 fits to random halves",
+    "sever_randomized": "cuts at random until the variance is low",
+    "sever_subspace": "scores on ten directions at once",
+    "rgd_median_of_means": "the descent of section 7",
+    "sklearn_huber": "Lab 1's loss, with δ from the data",
+    "sklearn_ransac": "the best of many fits to d + 1 rows",
+}
 
 
 def explore_study() -> None:
@@ -25,9 +41,13 @@ def explore_study() -> None:
     def draw(attack: str, metric: str, **ticked: bool) -> Any:
         return _figure([attack], metric, [method for method in methods if ticked[method]])
 
-    layout = {"indent": False, "layout": {"width": "14em"}}
-    boxes = {m: Checkbox(m in LAB_METHODS, description=look(m)["label"], **layout) for m in methods}
-    explore(draw, attack=buttons(ATTACK_NAMES), metric=buttons(METRICS), **boxes)
+    def box(method: str) -> Any:
+        line = ": ".join(filter(None, [look(method)["label"], WHAT_IT_DOES.get(method)]))
+        ticked = method in LAB_METHODS
+        return Checkbox(ticked, description=line, indent=False, layout={"width": "32em"})
+
+    choices = {"attack": buttons("attack", ATTACK_NAMES), "metric": buttons("metric", METRICS)}
+    explore(draw, **choices, **{method: box(method) for method in methods})
 
 
 def show_study(methods: Sequence[str]) -> None:

@@ -60,12 +60,13 @@ def _panel(figure: Any, axes: Any, series: list[Series], legends: list[Any]) -> 
     if not isinstance(formatter, ScalarFormatter | LogFormatter):
         places = [float(place) for place in axis.get_majorticklocs()]
         xticks = dict(zip(places, map(str, formatter.format_ticks(places)), strict=True))
+    heading = axes.figure.get_suptitle()  # of its subfigure, if it is in one
     return Panel(
         series=series,
         # Panels often share their labels and their legend.
         xlabel=figure.get_supxlabel() or max(other.get_xlabel() for other in figure.axes),
         ylabel=figure.get_supylabel() or max(other.get_ylabel() for other in figure.axes),
-        title=axes.get_title(),
+        title=max(map(axes.get_title, ["left", "center", "right"]), key=len) or heading,
         legend=[text.get_text() for legend in legends for text in legend.get_texts()],
         xticks=xticks,
     )

@@ -24,8 +24,11 @@ def candidates(answer: Answer) -> list[list[Panel]]:
     return [together, *figures[::-1]] if len(figures) > 1 else figures
 
 
-def labelled(panels: list[Panel]) -> Verdict:
-    """Right if each panel has both axis labels, and a legend where it has several series."""
+def labelled(panels: list[Panel], titled: bool = False) -> Verdict:
+    """Right if each panel has both axis labels, and a legend where it has several series.
+
+    If they must be `titled`, one panel needs a title, and several need at least two that differ.
+    """
     labels = {"x": [p["xlabel"] for p in panels], "y": [p["ylabel"] for p in panels]}
     faults = []
     if bare := [axis for axis, texts in labels.items() if not all(map(str.strip, texts))]:
@@ -36,6 +39,10 @@ def labelled(panels: list[Panel]) -> Verdict:
     if any(_needs_legend(panel) and not panel["legend"] for panel in panels):
         advice = "Give each series a `label=`, then ask for the legend."
         faults.append(("There are several series, but no legend.", advice, "no legend"))
+    titles = {panel["title"].strip() for panel in panels} - {""}
+    if titled and len(titles) < min(2, len(panels)):
+        advice = "Give each its own, with `plt.title` or the panel's `set_title`."
+        faults.append(("No titles tell the panels apart.", advice, "no title"))
     if not faults:
         return RIGHT
     reasons, advices, mistakes = zip(*faults, strict=True)
@@ -55,6 +62,7 @@ def _is_guide(series: Series) -> bool:
     return len(series["x"]) < 2 or series["marker"] in ("_", "|")
 
 
-def self_check(answer: Answer) -> Verdict:
+def self_check(answer: Answer, titled: bool = False) -> Verdict:
     """The best verdict of `labelled` on any reading of what the answer drew."""
-    return max(map(labelled, candidates(answer)), key=lambda verdict: verdict.fraction)
+    verdicts = (labelled(panels, titled) for panels in candidates(answer))
+    return max(verdicts, key=lambda verdict: verdict.fraction)

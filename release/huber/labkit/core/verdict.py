@@ -31,6 +31,7 @@ class Verdict:
     # If several things cost points: the share of the points that each took, and its reason.
     deductions: Sequence[tuple[float, str]] = ()
     missing: str = ""  # the name that was undefined or unfinished, if that is why it failed
+    result: float | None = None  # in a contest: what the class report ranks by, the lowest first
 
 
 RIGHT = Verdict(1.0, "Correct.")

@@ -50,10 +50,15 @@ def freeze(value: Any) -> Any:
         return {"partial": freeze([value.func, value.args, value.keywords])}
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {"new": freeze([type(value), vars(value)])}
-    module = getattr(value, "__module__", "")
-    if module.startswith(f"{LABKIT}.") and value.__qualname__.isidentifier():
-        return {"labkit": [module.removeprefix(f"{LABKIT}."), value.__qualname__]}
+    if is_labkits(value):
+        return {"labkit": [value.__module__.removeprefix(f"{LABKIT}."), value.__qualname__]}
     raise TypeError(f"{value!r} is not plain data, and not part of labkit")
+
+
+def is_labkits(code: Any) -> bool:
+    """Whether it is a function or a class that a student's labkit has, by name."""
+    module = getattr(code, "__module__", "")
+    return module.startswith(f"{LABKIT}.") and code.__qualname__.isidentifier()
 
 
 def thaw(data: Any) -> Any:

@@ -127,6 +127,14 @@ def check_function(
     return replace(combine(faults), fraction=max([earned, *(v.fraction for v in known)]))
 
 
+def require_unchanged(passed: Inputs, inputs: Inputs) -> None:
+    """Raise `Stop` if a call has changed `passed`, its copy of the inputs."""
+    advice = "The caller still needs it. `-=`, `.sort()`, `[…] =` and the like work in place."
+    for name, value in inputs.items():
+        if isinstance(value, Collection) and not agree(passed[name], value):
+            raise Stop(Verdict(0, f"It changed `{name}`.", advice, Outcome.CHANGED_ARGUMENTS))
+
+
 def _try_case(answer: Answer, contract: Contract, case: Case) -> Attempt:
     inputs, passed = case.inputs, deepcopy(case.inputs)
     calls = contract.must_call and answer.kit("count_calls", contract.must_call)
@@ -137,12 +145,7 @@ def _try_case(answer: Answer, contract: Contract, case: Case) -> Attempt:
     readings = iter(case.readings)
     expected = next(readings)
     got = contract.split(result if expected is None else answer.returned(result))
-    for name, value in inputs.items():
-        if isinstance(value, Collection) and not agree(passed[name], value):
-            advice = (
-                "The caller still needs it. `-=`, `.sort()`, `[…] =` and the like work in place."
-            )
-            raise Stop(Verdict(0, f"It changed `{name}`.", advice, Outcome.CHANGED_ARGUMENTS))
+    require_unchanged(passed, inputs)
 
     wrong = list(got)
     for reading in chain([expected], readings):

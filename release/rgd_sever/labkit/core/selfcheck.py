@@ -20,10 +20,15 @@ WRONG_FOLDER = Verdict(
 )
 
 
-def check(name: str) -> None:
-    """Try your answer on a small example, and say what is wrong with it, if anything."""
+def check(name: str, optional: bool = False) -> None:
+    """Try your answer on a small example, and say what is wrong with it, if anything.
+
+    Validate passes over an `optional` exercise, whatever state it is in.
+    """
     if not examples():
         return  # the source notebook, where the hidden test comes next
+    if optional and os.environ.get("NBGRADER_VALIDATING"):
+        return
     notebook = sys._getframe(1).f_globals
     verdict = _verdict(name, notebook) if name in examples() else WRONG_FOLDER
     if verdict.fraction < 1:
@@ -59,7 +64,8 @@ class SelfCheckFailed(AssertionError):
 def report(name: str, verdict: Verdict) -> str:
     """The verdict as a student reads it: a sign, the name, the reason and the advice."""
     if verdict.fraction == 1:
-        return f"✓ {name}  Passes the self-check."
+        measured = "" if verdict.result is None else f" {verdict.reason}"
+        return f"✓ {name}  Passes the self-check.{measured}"
     head = f"{'○' if verdict.mistake == Outcome.NOT_STARTED else '✗'} {name}  "
     width = max(50, 96 - len(head))
     lines = textwrap.wrap(verdict.reason, width) + textwrap.wrap(verdict.advice, width)
