@@ -170,7 +170,7 @@ TOLD = {
         .replace("(seed)", "()")
         .replace("0, sigma", "0, 1")
         .replace("10 *", ""),
-        ["−3.2", "the clean rows", "the outliers", "−1.6", "The same seed"],
+        ["−2.4", "the clean rows", "the outliers", "−1.2", "The same seed"],
     ),
     "ols_loss": (
         MODEL["ols_loss"].replace("y):", "y)"),
@@ -199,7 +199,7 @@ TOLD = {
     ),
     "comparison_table": (
         MODEL["comparison_table"].replace("np.mean", "np.sum").replace("huber_loss", "ols_loss"),
-        ["−3<", "The β-error for", "The Huber loss for", "Average the", "Score every fit"],
+        ["−2<", "The β-error for", "The Huber loss for", "Average the", "Score every fit"],
     ),
 }
 
