@@ -1,6 +1,7 @@
 """The two real labs, from source to release to grades."""
 
 import json
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -67,6 +68,16 @@ def test_no_release_repeats_a_line_of_a_model_answer(room):
     assert len(lines) > 50
     assert [line for line in lines if line in shown] == []
     assert "course_utils" not in shown
+
+
+def test_every_question_has_a_heading_of_its_own_that_gives_its_points(room):
+    above = ""
+    for cell in room.notebook.cells:
+        if cell.points is not None:
+            assert re.search(rf"(?m)^### .*\b{cell.points:g} points", above), cell.id
+            above = ""
+        elif not cell.is_code:
+            above += f"\n{cell.text}"
 
 
 def test_both_commands_give_the_model_every_automatic_point_and_a_blank_none(room):

@@ -46,6 +46,7 @@ def test_a_shortfall_gives_the_figure_the_goal_and_the_worst_call():
         "It does worst with a = 100, where it returns 100."
     )
     assert verdict.result is None
+    assert "meets the goal on the easier" in question(full=2).verdict({"f": abs}, "").reason
 
 
 def test_only_a_figure_that_can_be_measured_enters_a_contest():

@@ -91,16 +91,15 @@ def check_outcome(answer: Answer, problems: Problems, measure: Measure, goal: Go
     if goal.credit(figure) == 1:
         return Verdict(1.0, f"{said}.", result=ranked)
 
-    credit, is_easy = goal.credit(figure), [not problem.is_hard for problem in problems]
-    if any(is_easy):
-        credit = max(credit, WITHOUT_THE_HARD * goal.credit(overall(figures[is_easy])))
     worst = int(np.argmax(figures))
-    problem, result = problems[worst], results[worst]
-    about = problem.about or "with " + ", ".join(
-        f"{name} = {show(value)}" for name, value in problem.inputs.items()
-    )
-    returned = f", where it returns {result:.3g}" if isinstance(result, float) else ""
-    reason = f"{said}; the goal is {goal.full:g} or less. It does worst {about}{returned}."
+    problem = problems[worst]
+    reason = f"{said}; the goal is {goal.full:g} or less. {_does_worst(problem, results[worst])}"
+    credit, easy = goal.credit(figure), figures[[not other.is_hard for other in problems]]
+    if len(easy):
+        on_easy = goal.credit(overall(easy))
+        credit = max(credit, WITHOUT_THE_HARD * on_easy)
+        if on_easy == 1:
+            reason += " It meets the goal on the easier problems."
     return Verdict(credit, reason, problem.advice, problem.mistake, result=ranked)
 
 
@@ -109,6 +108,12 @@ def check_form(answer: Answer, problems: Problems) -> Verdict:
     for problem in listed(problems):
         _solve(answer, problem)
     return RIGHT
+
+
+def _does_worst(problem: Problem, result: Any) -> str:
+    inputs = ", ".join(f"{name} = {show(value)}" for name, value in problem.inputs.items())
+    returned = f", where it returns {result:.3g}" if isinstance(result, float) else ""
+    return f"It does worst {problem.about or f'with {inputs}'}{returned}."
 
 
 def _solve(answer: Answer, problem: Problem) -> Any:
