@@ -27,12 +27,13 @@ class Mark:
     fault: str = ""  # for staff: what went wrong, with the gist in its last line
     deductions: Sequence[tuple[float, str]] = ()  # as in a `Verdict`
     reading: str = ""  # the one that earned it, if that is more than it earned in place
+    result: float | None = None  # as in a `Verdict`
 
     @classmethod
     def of(cls, verdict: Verdict) -> "Mark":
         """The mark for a check's verdict."""
         said = verdict.reason, verdict.advice, verdict.mistake
-        return cls(verdict.fraction, *said, deductions=verdict.deductions)
+        return cls(verdict.fraction, *said, deductions=verdict.deductions, result=verdict.result)
 
     @classmethod
     def our_fault(cls, detail: str) -> "Mark":
