@@ -7,6 +7,7 @@ from course_utils.classroom.gradebook.rubrics import Rubric
 from course_utils.classroom.gradebook.standing import Standing
 from course_utils.grading.job import Mark
 from course_utils.grading.notebook.lab import Lab
+from course_utils.labkit.core.verdict import Outcome
 
 SIGNS = {"right": "✓", "part": "◐", "wrong": "✗", "open": "?"}
 
@@ -56,6 +57,8 @@ class Reasons:
 
 def of_grader(mark: Mark, points: float) -> Reasons:
     """What the grader alone made of a question."""
+    if not points and mark.mistake == Outcome.NOT_STARTED:
+        return Reasons(0, 0, None, "Not attempted, which costs nothing.")
     score, losses = mark.score(points), mark.losses(points) if mark.deductions else []
     reason = mark.reason or ("Still to be marked." if score is None else "")
     return Reasons(score, points, mark.fraction, reason, mark.details, losses)

@@ -16,12 +16,13 @@ from course_utils.classroom.outputs import cells, flags, reasons
 from course_utils.classroom.pages import render
 from course_utils.classroom.source import find_cell
 from course_utils.grading.notebook.lab import Lab
+from course_utils.labkit.core.goals import rounded
 from course_utils.labkit.core.verdict import Outcome
 
 # Rungs of the ladder that say an answer is wrong, and not how.
 UNNAMED = {"", Outcome.NOT_STARTED, Outcome.WRONG_VALUE, Outcome.FAILED_A_TEST}
 STRUGGLING = 0.5  # of the points marked so far
-LISTED = 10  # of the mistakes, and of the rubric items
+LISTED = 10  # of the mistakes, of the rubric items, and of a contest's results
 
 
 def write_report(course: Course, lab: Lab, standings: list[Standing], path: Path) -> None:
@@ -41,6 +42,7 @@ def write_report(course: Course, lab: Lab, standings: list[Standing], path: Path
         mistakes=_mistakes(course, lab, scored),
         missed=_missed_items(scored),
         questions=[_question(lab, name, scored) for name in lab.questions],
+        contests={key: best for key in lab.questions if (best := _best_results(key, scored))},
         waiting={key: who for key, who in waiting.items() if who},
         alike=flags.near_copies(course, lab, standings),
         called={standing.student: standing.name for standing in standings},
@@ -54,7 +56,7 @@ def _mistakes(course: Course, lab: Lab, standings: list[Standing]) -> list[dict[
     made_by = defaultdict(list)
     for standing in standings:
         for key, mark in standing.marks.items():
-            if mark.mistake not in UNNAMED:
+            if mark.mistake not in UNNAMED and lab.questions[key]:
                 made_by[key, mark.mistake].append(standing)
     found = []
     for (key, mistake), who in sorted(made_by.items(), key=lambda item: -len(item[1]))[:LISTED]:
@@ -82,14 +84,31 @@ def _missed_items(standings: list[Standing]) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: -row["count"] / row["of"])[:LISTED]
 
 
+def _best_results(key: str, standings: list[Standing]) -> list[dict[str, Any]]:
+    """The leading results in a contest, with who has each. Results that read alike are a tie."""
+    tied = defaultdict(list)
+    for standing in standings:
+        if (result := standing.marks[key].result) is not None:
+            tied[rounded(result)].append(standing)
+    rows, place = [], 1
+    for shown in sorted(tied, key=float)[:LISTED]:
+        rows.append({"place": place, "result": shown, "who": tied[shown]})
+        place += len(tied[shown])
+    return rows
+
+
 def _question(lab: Lab, name: str, standings: list[Standing]) -> dict[str, Any]:
-    scores = [score for standing in standings if (score := standing.scores[name]) is not None]
-    points = lab.questions[name]
+    if points := lab.questions[name]:
+        scores = (standing.scores[name] for standing in standings)
+        shares = [score / points for score in scores if score is not None]
+    else:  # every score is 0, so say what the grader made of it
+        fractions = (standing.marks[name].fraction for standing in standings)
+        shares = [fraction for fraction in fractions if fraction is not None]
     return {
         "name": name,
-        "marked": len(scores),
-        "share": statistics.fmean(scores) / points if scores and points else 0,
-        "full": sum(score >= points for score in scores),
+        "marked": len(shares),
+        "share": statistics.fmean(shares) if shares else 0,
+        "full": sum(share >= 1 for share in shares),
         "blank": sum(standing.marks[name].mistake == Outcome.NOT_STARTED for standing in standings),
     }
 
