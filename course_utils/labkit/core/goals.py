@@ -58,7 +58,7 @@ class Goal:
         """The fraction of the points that this overall figure earns."""
         if figure <= self.full:
             return 1.0
-        if self.zero is None or figure >= self.zero:
+        if self.zero is None or not figure < self.zero:  # nan too earns nothing
             return 0.0
         return float(np.log(self.zero / figure) / np.log(self.zero / self.full))
 

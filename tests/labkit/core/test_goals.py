@@ -39,6 +39,10 @@ def test_credit_follows_the_goal(goal, fraction):
     assert question(**goal).verdict({"f": abs}, "").fraction == pytest.approx(fraction)
 
 
+def test_a_figure_that_is_no_number_earns_nothing():
+    assert Goal("{}", full=1, zero=2).credit(np.nan) == 0
+
+
 def test_a_shortfall_gives_the_figure_the_goal_and_the_worst_call():
     verdict = question(full=0.5).verdict({"f": abs}, "")
     assert verdict.reason == (
