@@ -24,6 +24,11 @@ class Raised(Exception):
         return str(self.args[0])
 
 
+def is_cell(name: str) -> bool:
+    """Whether a frame of this name is a cell's top level. Colab's IPython has the second form."""
+    return name.startswith(("<module>", "<cell line"))
+
+
 def student_line(error: BaseException) -> Line | None:
     """The innermost line of the notebook that the error passed, and never a line of ours."""
     line = error.line if isinstance(error, Raised) else None
@@ -32,6 +37,6 @@ def student_line(error: BaseException) -> Line | None:
     for frame, number in traceback.walk_tb(error.__traceback__):
         if frame.f_globals.get("__name__") == "__main__":
             code = frame.f_code
-            function = "the cell" if code.co_name == "<module>" else code.co_name
+            function = "the cell" if is_cell(code.co_name) else code.co_name
             line = Line(function, linecache.getline(code.co_filename, number).strip())
     return line

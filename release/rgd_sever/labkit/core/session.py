@@ -8,6 +8,7 @@ from typing import Any
 from . import journal, recorder, style
 from .causes import is_stub
 from .frozen import examples
+from .lines import is_cell
 
 
 def setup() -> None:
@@ -34,7 +35,7 @@ def _show_unfinished(
     code = result.info.raw_cell
     frame = [frame for frame, _ in traceback.walk_tb(trace)][-1]
     exercise = _behind(error.name or "") if isinstance(error, NameError) else frame.f_code.co_name
-    if exercise == "<module>" and is_stub(code):
+    if is_cell(exercise) and is_stub(code):
         print("○ Not started: finish this exercise, then run the cells from here on.")
     elif (own := journal.latest_for(exercise)) and own.is_untouched:
         print(f"○ Not started: finish `{exercise}`, then run the cells from there to here.")
