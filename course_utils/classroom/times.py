@@ -11,7 +11,7 @@ CLOCK = re.compile(
     r"(?<!\d)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?i: ?[ap]\.?m\b\.?)?"
     rf"(?: ?(?P<zone>(?:(?:UTC|GMT) ?)?[+-][\d:]+|{REGION}|[A-Z]{{1,5}}\b))?"
 )
-OFFSET = re.compile(r"(?:(?:UTC|GMT) ?)?([+-])(\d{1,2})(?::?([0-5]\d))?")
+OFFSET = re.compile(r"(?:(?:UTC|GMT) ?)?([+-])(0?\d|1[0-4])(?::?(00|30|45))?")
 YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 NAMES = parser.parserinfo()  # of months and weekdays, in English
 EXAMPLE = "write it as 2027-03-01 17:00"

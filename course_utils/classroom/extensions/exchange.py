@@ -3,6 +3,7 @@
 import glob
 import shutil
 from contextlib import suppress
+from logging import INFO, WARNING
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from course_utils.classroom.gradebook import grades
 from course_utils.classroom.gradebook.database import NotReleased, open_gradebook, open_lab
 from course_utils.classroom.intake import plain
 from course_utils.classroom.intake.archive import open_archive
-from course_utils.classroom.intake.filing import Work, digest, file_work, firsts
+from course_utils.classroom.intake.filing import EMAILED, Work, digest, file_work, firsts
 from course_utils.classroom.intake.lms import Match
 from course_utils.classroom.intake.owners import Owners
 from course_utils.classroom.intake.receipt import Receipt, earliest, serial_of
@@ -41,7 +42,8 @@ class Collect(ExchangeCollect):
             for record, sender in zip(self.src_records, senders, strict=True):
                 try:
                     if student := owners.students.get(sender.who):
-                        self.log.info("%s: %s", student, self._file(course, student, record))
+                        said = self._file(course, student, record)
+                        self.log.log(WARNING if EMAILED in said else INFO, "%s: %s", student, said)
                 except (CourseError, OSError) as error:
                     failures.append(f"{record['username']}: {error}")
         for notice in owners.notices:

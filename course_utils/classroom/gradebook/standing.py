@@ -119,11 +119,12 @@ def standings(course: Course, lab: Lab, only: str | None = None) -> list[Standin
             standing.attention += held.get(student, [])
         standing.attention += shares.doubts.get(student, [])
         sender = owners.get(people.Id(receipt.lms, receipt.sender), student)
-        if student in filed and sender not in (student, *members) and student in members:
+        if student in members and sender not in members and known[sender].is_listed:
             standing.status = "needs_marking" if standing.scores else standing.status
             command = f"course join {student} {sender} --lab {lab.name}"
             standing.attention.append(f"It came from {sender}'s account: run `{command}`.")
-        if has_roster and student in filed and not all(p.is_listed for p in standing.people):
+        is_named = student in filed and not student.startswith(canvas.ANONYMOUS)
+        if has_roster and is_named and not all(person.is_listed for person in standing.people):
             standing.attention.append(f"Not in the roster: see `course join {student} STUDENT`.")
         if spellings[student.casefold()] > 1:
             standing.attention.append("Another id differs from this one only in case: one person?")

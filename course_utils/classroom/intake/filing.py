@@ -11,6 +11,7 @@ from course_utils.classroom.intake.receipt import Receipt, earliest, latest
 from course_utils.classroom.submission import EXCHANGE_FILES, STAMP, Submission, is_notebook
 
 SHELVED = "[0-9][0-9][0-9]"
+EMAILED = "the emailed one, WHICH MAY BE THE LATER,"
 Work = dict[str, bytes]  # by path from the student's folder
 
 
@@ -29,7 +30,8 @@ def file_work(
     if folder.exists():
         if not work:
             return "no notebook; the earlier one stands"
-        if _has(folder, work) or (new.work == old.work and not force):
+        lacks_stamp = STAMP in work and not (folder / STAMP).exists()
+        if _has(folder, work) or (new.work == old.work and not (force or lacks_stamp)):
             late = old.late if old.lms else new.late
             replace(merged, late=late, stamp=old.stamp).write(course, sidecar)
             is_first = merged.time and new.time not in ("", merged.time)
@@ -53,7 +55,7 @@ def file_work(
     happened = "new" if work else "no notebook"
     if folder.exists():
         was_by_hand = new.lms and old.work and old.latest.get(old.lms) != old.work
-        earlier = "the EMAILED one, which may be the later," if was_by_hand else "the earlier one"
+        earlier = EMAILED if was_by_hand else "the earlier one"
         place = shelve(course, lab, student).relative_to(course.root)
         happened = f"resubmitted; {earlier} is in {place}"
         if counts := [*kept, *(["time"] if stamps or (is_by_hand and old.time) else [])]:

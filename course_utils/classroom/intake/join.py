@@ -48,7 +48,7 @@ def join_to_roster(db: Connection, course: Course) -> list[str]:
         if found.student and not (conflict := find_conflict(course, stray.id, found.student)):
             join(db, course, stray.id, found.student)
             people.link(db, found.student, stray.ids, is_sure=found.is_sure)
-            how = "" if found.is_sure else f", who has the same name as {stray.name or stray.id}"
+            how = "" if found.is_sure else " (no id confirms it)"
             said.append(f"Joined {stray.id}, with their work and marks, to {found.student}{how}.")
         elif found.student:
             said.append(conflict)

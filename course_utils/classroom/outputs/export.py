@@ -62,7 +62,7 @@ def for_lms(
         raise book.lacks(f"students of {lms.NAME}'s", f"give {lms.SHEET}")
     column = lms.column(book, title or lab.name, bool(title))
     owners = _owners(lms, lab, book, everyone)
-    if not owners:
+    if not owners and not any(s.student.startswith(canvas.ANONYMOUS) for s in standings):
         raise CourseError(
             f"No one who handed in {lab.name} is in {book.path}: is it the right worksheet? "
             "If they go by other ids there, run `course roster`."

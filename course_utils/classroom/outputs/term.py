@@ -28,7 +28,7 @@ def table(labs: dict[Lab, list[Standing]]) -> Export:
         rows.append(
             [*map(sheet.as_text, [student, names[student]]), *cells, *map(sheet.points, totals)]
         )
-        if moodle.lab_of(student) and len(labs) > 1:
+        if moodle.lab_of(student) and len(own) < len(labs):
             remarks[student] = "No total, as Moodle's number is for one lab: run `course roster`."
         elif gaps := [
             f"{lab.name} is {WHY.get(s, s)}" for lab, s in statuses.items() if s != "graded"

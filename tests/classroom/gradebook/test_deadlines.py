@@ -64,6 +64,8 @@ def test_a_time_is_in_the_course_s_zone_unless_it_says(text, utc):
         "Montag, 1. März 2027, 18:30",
         "2027-03-01 12:00 IST",
         "2027-07-01 12:00 CET",
+        "2027-07-01 12:00 EST",
+        "2027-03-01 17:00-18:00",
         "2027-03-01 12:00 Europe/Atlantis",
         "2027-03-01 12:00 +0100 +0200",
         "2027-03-01 12:00 cet",

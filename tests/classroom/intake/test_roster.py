@@ -40,6 +40,7 @@ def everyone(room):
             '"Poe, Ann",1002.0,0071,apoe,A,a@x.edu',
             '"Student, Test",1999,,f00,A,',
         ],
+        ["name,canvas_user_id,user_id,login_id,email", '"Poe, Ann",1002,0071,apoe,a@x.edu'],
         ["First name,Last name,Username,Email address,Groups", "Ann,Poe,apoe,a@x.edu,Tuesday"],
         [
             "OrgDefinedId,Username,Last Name,First Name,Email,End-of-Line Indicator",
@@ -67,6 +68,8 @@ def test_each_kind_of_class_list_is_read_and_they_all_agree(term, lines):
         (["id,last_name", "1.23457E+11,Poe"], "has rounded the id"),
         (["first,last,year", "Ann,Poe,2"], "no id column"),
         (["id,last_name"], "lists no one"),
+        (["id,last_name,email", 'ann,"Poe,a@x.edu', "bob,Kim,b@x.edu"], "an unclosed quote"),
+        (["id,name,email", "bob,Kim, Bob,b@x.edu"], "more cells than"),
     ],
 )
 def test_a_bad_roster_is_refused_whole(term, lines, cause):
@@ -179,6 +182,9 @@ def test_a_moodle_group_s_number_is_no_participant_s(term):
     assert grades() == ["", "10", "10"] and filed(term) == ["group-Team_1"]
     scores = {student: row["score"] for student, row in term.table().items()}
     assert scores == {ANN.email: "5", BOB.email: "5", DAN.email: ""}
+    worksheet.write_text(TEAMS.replace("/in", "/in1"))  # another lab's
+    with pytest.raises(CourseError, match="right worksheet"):
+        grades()
     with pytest.raises(CourseError, match="this lab's grading worksheet"):
         term.download(moodle(CAT, "a.ipynb", b""), worksheet=sheet.read(worksheet))
 
@@ -196,3 +202,38 @@ def test_a_group_with_two_versions_gives_neither_to_the_rest_and_old_labs_keep_t
     term.grade()
     assert [row["score"] for row in term.table().values()] == ["4", "0", "", ""]
     assert "different work under ann, bob" in term.results()["cat"].attention[0]
+    people.join(term.course, "bob", "ann", "toy")
+    term.download({"bob.ipynb": term.blank()})
+    term.roster(NAMES, "eve,,,,,A")
+    term.grade()
+    assert [row["score"] for row in term.table().values()] == ["4", "4", "4", "", ""]
+
+
+def test_a_placeholder_is_no_group_and_copies_of_one_group_s_work_count_once(term):
+    groups = "ann,Ann,Poe,,,1.11", "bob,Bob,Kim,,,1.11", "cat,Cát,O'Néil,,,-", "dan,Dan,Li,,,N/A"
+    term.roster(NAMES, *groups, "eve,,,,,N/A", "fay,,,,,11.1")
+    term.download(
+        {k: v for who in (ANN, BOB, CAT, DAN) for k, v in canvas(who, "a.ipynb", b"").items()}
+    )
+    shared = {student: [person.id for person in r.people] for student, r in term.results().items()}
+    assert shared == {"ann": ["ann", "bob"]} | {s: [s] for s in ("cat", "dan", "eve", "fay")}
+
+
+def test_equal_numbers_of_different_kinds_are_not_one_person(term):
+    term.roster(NAMES, "10102,Ann,Poe,a@x.edu")
+    term.download(canvas(BOB, "a.ipynb", b""))
+    assert filed(term) == ["canvas-10102"]
+    term.roster(NAMES, "bob,Bob,Kim,b@x.edu,10102")
+    assert (filed(term), sorted(everyone(term))) == (["bob"], ["10102", "bob"])
+
+
+def test_a_match_by_name_gives_way_to_an_id(term):
+    term.roster(NAMES, "ann,Ann,Poe")
+    term.download(canvas(ANN._replace(number=555), "a.ipynb", b"the other Ann's"))
+    rows = '"Poe, Ann",10101,ann,A', '"Poe, Ann",555,ann2,A'
+    term.roster("Student,ID,SIS Login ID,Section", *rows)
+    assert "course join ann ann2 --lab toy" in term.results()["ann"].attention[-1]
+    people.join(term.course, "ann", "ann2", "toy")
+    term.download(canvas(ANN, "a.ipynb", b"Ann's"))
+    works = [(term.root / f"submitted/{s}/toy/toy.ipynb").read_text() for s in filed(term)]
+    assert works == ["Ann's", "the other Ann's"]
