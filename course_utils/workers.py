@@ -11,14 +11,13 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
 from itertools import islice
 from typing import Any, TypeVar
 
-from course_utils.errors import CourseError
-from course_utils.version import fingerprint
+from course_utils.cluster import Cluster
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,16 +32,20 @@ def run_all(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[tuple[Item, Future[Result]]]:
-    """Yield each item with its finished call. Items are drawn as needed, so memory stays flat."""
+    """Yield each item with its finished call. Items are drawn as needed, so memory stays flat.
+
+    Raises `CourseError` if a cluster is lost on the way.
+    """
     waiting = iter(items)
     running: dict[Future[Result], Item] = {}
-    with _executor(jobs, scheduler) as (executor, width):
+    pool = Cluster(scheduler) if scheduler else _Cores(jobs)
+    with closing(pool):
         while True:
-            for item in islice(waiting, 2 * width - len(running)):
-                running[executor.submit(_run_as, fingerprint(), function, item)] = item
+            for item in islice(waiting, 2 * (jobs or pool.width) - len(running)):
+                running[pool.submit(run_one, function, item)] = item
             if not running:
                 return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in pool.finished(running):
                 yield running.pop(future), future
 
 
@@ -70,37 +73,19 @@ def run_one(function: Callable[[Item], Result], item: Item) -> Result:
     return result
 
 
-def _run_as(version: str, function: Callable[[Item], Result], item: Item) -> Result:
-    if version != fingerprint():
-        raise CourseError(
-            "A worker has another version of course_utils: install the same one on every machine."
-        )
-    return run_one(function, item)
+class _Cores(ThreadPoolExecutor):
+    """This machine, with the methods of a `Cluster`."""
 
-
-@contextmanager
-def _executor(jobs: int | None, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
-    """An executor, and how many calls it runs at once."""
-    if scheduler is None:
+    def __init__(self, jobs: int | None) -> None:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-        width = jobs or cores or 1
-        pool = ThreadPoolExecutor(width)
-        try:
-            yield pool, width
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise CourseError("--scheduler needs Dask: `pip install distributed`.") from None
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-        client.wait_for_workers(1, timeout=60)
-    except (OSError, ValueError) as error:
-        raise CourseError(f"No Dask cluster with a worker at {scheduler}: {error}") from None
-    with client:
-        yield client.get_executor(pure=False), jobs or sum(client.nthreads().values())
+        self.width = jobs or cores or 1
+        super().__init__(self.width)
+
+    def finished(self, calls: Collection[Future]) -> set[Future]:
+        return wait(calls, return_when=FIRST_COMPLETED).done
+
+    def close(self) -> None:
+        self.shutdown(wait=False, cancel_futures=True)
 
 
 def _serve() -> None:

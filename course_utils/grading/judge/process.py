@@ -10,8 +10,9 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -19,11 +20,14 @@ import psutil
 
 from course_utils.errors import CourseError
 from course_utils.grading.job import Job
+from course_utils.grading.judge import ways
+from course_utils.grading.judge.disk import Disk
+from course_utils.grading.judge.survey import survey
 from course_utils.grading.notebook.lab import Lab
 from course_utils.grading.protocol import services
 from course_utils.grading.protocol.channel import Channel, Proxy
+from course_utils.grading.protocol.confinement import Proof, View, Way
 from course_utils.grading.protocol.limits import MB, Stopped, is_limit
-from course_utils.imports import PACKAGE
 from course_utils.labkit.core.lines import Raised
 
 TICK = 0.05  # seconds between looks at what the process has used
@@ -31,7 +35,12 @@ MAX_THREADS = 64
 JUDGE_SECONDS, JUDGE_MB = 10, 1024  # what the judge may use beyond the student's own allowance
 SET_UP_SECONDS = 60
 PIECE = 16 * MB  # of a file, in one message
-INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "PYTHONPATH", "MPLCONFIGDIR")
+INHERITED = "PATH HOME TMPDIR LANG LD_LIBRARY_PATH PYTHONHOME PYTHONUSERBASE PYTHONNOUSERSITE"
+INHERITED += " MPLCONFIGDIR"
+# Taken now, as an entry may be relative and the judge later works in another folder.
+PYTHONPATH = [str(Path(p).resolve()) for p in os.getenv("PYTHONPATH", "").split(os.pathsep) if p]
+
+_proved: dict[bool, tuple[View, Way]] = {}  # the way that was found, by `allow_unconfined`
 
 
 def forkserver(lab: Lab) -> socket.socket:
@@ -45,7 +54,10 @@ def forkserver(lab: Lab) -> socket.socket:
 @lru_cache(maxsize=1)  # another lab's server ends when its socket is dropped
 def _start_forkserver(*modules: str) -> socket.socket:
     ours, theirs = socket.socketpair()
-    environment = {k: v for k, v in os.environ.items() if k in INHERITED or "_NUM_THREADS" in k}
+    inherited = INHERITED.split()
+    environment = {k: v for k, v in os.environ.items() if k in inherited or "_NUM_THREADS" in k}
+    environment |= {"PYTHONPATH": os.pathsep.join(PYTHONPATH)}
+    environment |= {"MKL_THREADING_LAYER": "sequential"}  # its OpenMP needs /dev/shm
     environment |= {"PYTHONHASHSEED": "0", "PYTHONBREAKPOINT": "0", "MPLBACKEND": "agg"}
     environment |= {"USER": "student", "JOBLIB_MULTIPROCESSING": "0"}  # `n_jobs` then means one
     command = [sys.executable, "-P", "-m", "course_utils.grading.sandbox.forkserver"]
@@ -61,13 +73,33 @@ def _start_forkserver(*modules: str) -> socket.socket:
     return ours
 
 
+def confined(job: Job) -> "Process":
+    """A process that is shut in the strongest way that works here, and has proved it.
+
+    Raises `CourseError`, with the cause, if none will do.
+    """
+    view, lenient = survey(job.lab, job.secrets), job.limits.allow_unconfined
+    attempts = [(way, view) for way in ways.WAYS]
+    if lenient in _proved and _proved[lenient][0] is view:  # each still tries the secrets
+        attempts.insert(0, (_proved[lenient][1], replace(view, needed=[])))
+    proofs = {}
+    for way, tried in attempts:
+        process = Process(job, way, tried)
+        if ways.will_do(way, process.proof, lenient):
+            _proved[lenient] = view, way
+            return process
+        process.close()
+        proofs[way] = process.proof
+    raise ways.refusal(proofs, view)
+
+
 class Process(Channel):
     """A confined process with the lab's files in its folder. Call it only inside `allowance`.
 
     It serves as a `student` or as an `assistant`, and never as both.
     """
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, way: Way, view: View) -> None:
         super().__init__(self._write, self._read)
         self.limits = job.limits
         self.seconds = 0.0  # used in the latest allowance
@@ -76,6 +108,7 @@ class Process(Channel):
         self.assistant = cast(services.Assistant, self._proxy(services.Assistant))
         self._unread = bytearray()
         self._may_write = float("inf")
+        self._disk: Disk | None = None
         self._server = forkserver(job.lab)
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
@@ -90,20 +123,18 @@ class Process(Channel):
         try:
             with self.allowance(SET_UP_SECONDS):
                 self.send_files(job.lab.files)
-                # These files are tried: that they cannot be opened shows that the rules hold.
-                proof = [*map(str, PACKAGE.glob("*/__init__.py")), str(PACKAGE)]
-                self.folder.confine(asdict(job.limits), [*job.secrets, *proof])
+                self.proof = Proof(**self.folder.confine(way, asdict(job.limits), vars(view)))
         except (Raised, Stopped) as error:
             self.close()
-            raise CourseError(
-                f"Students' code cannot be confined here ({error}). Grade on Linux 5.13 or newer, "
-                "with Landlock and libseccomp; or, to give it your own rights, set "
-                "`c.Grader.allow_unconfined = True` in nbgrader_config.py."
-            ) from None
+            raise CourseError(f"A process for students' code could not start: {error}") from None
+        user = self._process.uids().real
+        roams = way != "landlock" and user != os.getuid()
+        self._disk = Disk(self._process.pid, self.proof.folder, user if roams else None)
+        self._disk.allow(job.limits.file_mb * MB)
 
     def send_files(self, files: dict[str, bytes]) -> None:
         """Put these in its folder. They do not count against the limit on what it writes."""
-        self._may_write = float("inf")
+        disk, self._disk, self._may_write = self._disk, None, float("inf")
         try:
             for name, content in files.items():
                 self.folder.put(name, content[:PIECE])
@@ -111,6 +142,9 @@ class Process(Channel):
                     self.folder.extend(name, content[start : start + PIECE])
         finally:
             self._may_write = self._written() + 2 * self.limits.file_mb * MB
+            if disk:
+                disk.allow(self.limits.file_mb * MB)
+                self._disk = disk
 
     def close(self) -> None:
         """End the process, and have its scratch folder removed."""
@@ -126,13 +160,15 @@ class Process(Channel):
         try:
             with _judge_limits(seconds + JUDGE_SECONDS, self.limits.memory_mb + JUDGE_MB):
                 yield
+            self._count_files()
         finally:
             self.seconds = self._used()
 
-    def count_threads(self) -> None:
-        """Raise `Stopped` if it has too many."""
+    def count_holdings(self) -> None:
+        """Raise `Stopped` if it has too many threads, or too much on disk."""
         if self._process.num_threads() > MAX_THREADS:
             raise Stopped(f"It went past the limit of {MAX_THREADS} threads.")
+        self._count_files()
 
     def exchange(self, handle: int | str, arguments: tuple, keywords: dict) -> tuple[Any, dict]:
         """As for any channel, but an error that means a limit was hit becomes `Stopped`."""
@@ -188,8 +224,12 @@ class Process(Channel):
         backstop = 60 + 30 * self._allowed  # for a process that neither runs nor sleeps
         if self._used() > self._allowed or self._looked - self._started > backstop:
             raise Stopped(f"It ran past the CPU time limit of {self._allowed:g} s.")
-        self.count_threads()
+        self.count_holdings()
         if self._written() > self._may_write:
+            raise self._wrote_too_much()
+
+    def _count_files(self) -> None:
+        if self._disk and self._disk.is_full():
             raise self._wrote_too_much()
 
     def _written(self) -> int:

@@ -107,7 +107,7 @@ class Replay:
         """Have the student process run the cell, and return what it showed."""
 
         def starting(number: int) -> None:
-            self.session.count_threads()  # those of the statement before
+            self.session.count_holdings()  # those of the statement before
             running.append(code[number].text)
 
         (step, text), student, job = part, self.session.student, self.session.job
@@ -120,7 +120,7 @@ class Replay:
             self.endings.setdefault(step, value)
         except Raised as error:
             self.endings[step] = error
-        self.session.count_threads()
+        self.session.count_holdings()
         running.clear()
         with suppress(Raised):
             self._keep_given(step, statements(text))

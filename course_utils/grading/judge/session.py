@@ -7,7 +7,7 @@ from typing import Any
 
 from course_utils.grading.job import Job
 from course_utils.grading.judge import trusted
-from course_utils.grading.judge.process import SET_UP_SECONDS, Process
+from course_utils.grading.judge.process import SET_UP_SECONDS, Process, confined
 from course_utils.grading.notebook.lab import Cell, Notebook
 from course_utils.grading.notebook.statements import Statement, statements
 from course_utils.grading.protocol import services
@@ -45,7 +45,7 @@ class Session:
     def restart(self) -> None:
         """Begin a fresh student process, in which nothing has run."""
         self.stop()
-        self._student = Process(self.job)
+        self._student = confined(self.job)
         # Their files go in once it is confined, as their names are theirs to choose.
         for name, content in self._files.items():
             with self._student.allowance(SET_UP_SECONDS), suppress(Raised, Stopped):
@@ -96,15 +96,15 @@ class Session:
         finally:
             process.granted = granted
 
-    def count_threads(self) -> None:
-        """Raise `Stopped` if the student process has too many."""
+    def count_holdings(self) -> None:
+        """Raise `Stopped` if the student process has too many threads, or too much on disk."""
         assert self._student
-        self._student.count_threads()
+        self._student.count_holdings()
 
     def assistant(self) -> services.Assistant:
         """The assistant. Ask for it before the `allowance` in which it is called."""
         if not self._assistant:
-            self._assistant, self._stand_ins = Process(self.job), {}
+            self._assistant, self._stand_ins = confined(self.job), {}
             ours = trusted.imports(self.notebook)
             if self.notebook.plain_tests:
                 ours |= trusted.fixtures(self.notebook)

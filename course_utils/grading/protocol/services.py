@@ -7,6 +7,8 @@ before it uses it.
 from collections.abc import Callable
 from typing import Any, Literal, Protocol
 
+from course_utils.grading.protocol.confinement import Way
+
 # Whose code a cell is. The student's own carries on after a statement fails; ours stops there.
 Author = Literal["student", "given", "test"]
 
@@ -20,8 +22,8 @@ class Confined(Protocol):
     def extend(self, name: str, content: bytes) -> None:
         """Add to that file, as one message may not hold all of it."""
 
-    def confine(self, limits: dict[str, Any], secrets: list[str]) -> None:
-        """Shut the process in. Raises if a secret can still be read."""
+    def confine(self, way: Way, limits: dict[str, Any], view: dict[str, Any]) -> dict[str, Any]:
+        """Shut the process in. These are the fields of `Limits` and a `View`, and of a `Proof`."""
 
     def written(self) -> object:
         """The files that have been made or changed in the folder since, by path."""

@@ -1,84 +1,99 @@
-"""Shut the current process in: Landlock for files, seccomp for the rest, and resource limits."""
+"""Shut the current process in, and try whether that holds."""
 
-import errno
 import os
 import resource
-import site
-import sys
-from collections.abc import Iterable, Iterator
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-import matplotlib
-import numpy as np
 import psutil
 
+from course_utils.grading.protocol.confinement import Proof, View, Way
 from course_utils.grading.protocol.limits import MB, Limits
+from course_utils.grading.sandbox.syscalls import allow_list
+from course_utils.grading.sandbox.user import drop_root
 
-SYSTEM = "/usr/lib /usr/lib64 /lib /lib64 /usr/share/fonts /usr/share/zoneinfo /etc/ld.so.cache"
 # threadpoolctl, and so scikit-learn, finds its libraries in the process's own memory map.
-OTHERS = "/dev/urandom /sys/devices/system/cpu /etc/mime.types /proc/self/maps"
-
-# Everything else fails: sockets, new processes, signals, ptrace, chmod, chown, utime, extended
-# attributes, truncation by name, shared memory, mounts, and whatever a later kernel adds.
-SYSCALLS = """
-    read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 pipe pipe2 fsync fdatasync
-    stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat
-    getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2
-    ftruncate umask flock sendto recvfrom getsockname poll ppoll select pselect6
-    epoll_create1 epoll_ctl epoll_wait epoll_pwait
-    brk mmap munmap mremap mprotect madvise mbind membarrier
-    futex set_robust_list rseq sched_yield sched_getaffinity getcpu exit exit_group
-    rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall alarm setitimer getitimer
-    clock_gettime clock_getres clock_nanosleep nanosleep pause gettimeofday time times getrusage
-    getpid gettid getppid getuid geteuid getgid getegid getrlimit uname sysinfo getrandom
-"""
-FCNTL = "F_GETFD F_SETFD F_GETFL F_SETFL F_DUPFD_CLOEXEC F_GETLK F_SETLK F_SETLKW"  # SQLite locks
-CLONE_THREAD, SOCK_TYPE_MASK = 0x10000, 0xF
+KERNEL_FILES = ("/dev/urandom", "/sys/devices/system/cpu", "/proc/self/maps")
 
 
-def confine(limits: Limits, scratch: Path, kit: Path, secrets: list[Path]) -> None:
-    """Afterwards the process writes only `scratch`, and reads nothing in or under a secret."""
-    import pyseccomp
-    from py_landlock import AccessFs, Landlock
+def confine(way: Way, limits: Limits, view: View, scratch: Path, kit: Path) -> Proof:
+    """Turn on every protection that works here. The judge decides whether that is enough."""
+    os.umask(0o077)
+    with suppress(OSError):  # if the machine runs out of memory, this process goes, not the judge
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    memory = psutil.Process().memory_info().vms + limits.memory_mb * MB
+    protections: dict[str, Callable[[], None]] = {
+        "the memory limit": partial(_limit, resource.RLIMIT_AS, memory),
+        "the file size limit": partial(_limit, resource.RLIMIT_FSIZE, limits.file_mb * MB),
+        "the limit on open files": partial(_limit, resource.RLIMIT_NOFILE, 256),
+        "the limit on core dumps": partial(_limit, resource.RLIMIT_CORE, 0),
+        "another user": partial(drop_root, scratch, past_modes=way != "modes"),
+    }
+    if way == "landlock":
+        protections["Landlock"] = partial(_landlock, view, scratch, kit)
+    protections["seccomp"] = _seccomp
+    failed = {}
+    for name, turn_on in protections.items():
+        try:
+            turn_on()
+        except Exception as error:
+            failed[name] = str(error)
 
-    rules = Landlock(strict=False)  # older kernels lack some rights, which seccomp covers
-    libraries = [f"{prefix}/lib" for prefix in (sys.prefix, sys.base_prefix)]
-    packages = [*site.getsitepackages(), site.getusersitepackages()]
-    packages += [str(Path(path).parent) for path in (*matplotlib.__path__, *np.__path__)]
-    secrets = [*secrets, *(Path(folder, "course_utils").resolve() for folder in packages)]
-    needed = [*libraries, *packages, matplotlib.get_cachedir(), *SYSTEM.split(), *OTHERS.split()]
-    for path in _around(secrets, {Path(path).resolve() for path in needed}):
-        rules.add_path_rule(path, access=AccessFs.READ_FILE)
-    # Importing needs to list a folder of packages. That shows names, and no file's content.
-    for path in map(Path, [*libraries, *packages]):
-        if path.is_dir():
-            rules.add_path_rule(path, access=AccessFs.READ_DIR)
-    rules.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)
-    rules.allow_read(kit).allow_read_write(scratch)
-    rules.add_path_rule(scratch, access=AccessFs.REFER | AccessFs.READ_DIR)  # moves between folders
+    denied = [path for path in [*view.needed, str(kit), str(scratch)] if not _can_open(path)]
+    exposed = [
+        secret
+        for secret, file in view.secrets.items()
+        if _can_open(file) or (way == "modes" and _can_enter(secret))
+    ]
+    return Proof(str(scratch), failed, denied, exposed)
 
-    calls = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
-    for name in SYSCALLS.split():
-        calls.add_rule(pyseccomp.ALLOW, name)
-    for name, *condition in _allowed_in_part():
-        calls.add_rule(pyseccomp.ALLOW, name, pyseccomp.Arg(*condition))
-    calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "clone3")  # libc then falls back on clone
-    calls.add_rule(pyseccomp.ERRNO(errno.ENOTSUP), "listxattr")  # shutil then copies none
 
-    in_use = psutil.Process().memory_info().vms
-    for kind, value in [
-        (resource.RLIMIT_AS, in_use + limits.memory_mb * MB),
-        (resource.RLIMIT_FSIZE, limits.file_mb * MB),
-        (resource.RLIMIT_NOFILE, 256),
-        (resource.RLIMIT_CORE, 0),
+def _limit(kind: int, value: int) -> None:
+    ceiling = resource.getrlimit(kind)[1]
+    value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+    resource.setrlimit(kind, (value, value))
+
+
+def _landlock(view: View, scratch: Path, kit: Path) -> None:
+    """There are hundreds of rules, so this passes over the library's own builder, which is slow."""
+    import py_landlock as landlock
+    from py_landlock.abi import get_supported_fs
+    from py_landlock.prctl import set_no_new_privs
+
+    may = landlock.AccessFs
+    read = may.READ_FILE | may.READ_DIR
+    change = may.WRITE_FILE | may.TRUNCATE | may.MAKE_REG | may.MAKE_DIR
+    change |= may.REMOVE_FILE | may.REMOVE_DIR | may.REFER
+    known = get_supported_fs(landlock.get_abi_version())  # seccomp covers what old kernels lack
+    rules = landlock.create_ruleset(landlock.RulesetAttr(handled_access_fs=known))
+    for paths, rights in [
+        ([*view.readable, *KERNEL_FILES], may.READ_FILE),
+        (view.listable, may.READ_DIR),
+        ([os.devnull], may.READ_FILE | may.WRITE_FILE),
+        ([str(kit)], read),
+        ([str(scratch)], read | change),
     ]:
-        resource.setrlimit(kind, (value, value))
-    rules.apply()
-    calls.load()
+        rule = landlock.PathBeneathAttr(allowed_access=rights & known)
+        for path in paths:
+            with suppress(OSError):  # it has gone, or is closed to the grader too
+                rule.parent_fd = os.open(path, os.O_PATH)
+                landlock.add_rule(rules, rule)
+                os.close(rule.parent_fd)
+    set_no_new_privs()
+    landlock.restrict_self(rules, None)
+    os.close(rules)
 
 
-def can_open(path: Path) -> bool:
-    """Whether this process may read the file."""
+def _seccomp() -> None:
+    allow_list().load()
+    with suppress(PermissionError), socket.socket(socket.AF_UNIX):
+        raise OSError("the filter was taken, and does not hold")
+
+
+def _can_open(path: str) -> bool:
     try:
         os.close(os.open(path, os.O_RDONLY))
     except OSError:
@@ -86,34 +101,6 @@ def can_open(path: Path) -> bool:
     return True
 
 
-def _around(secrets: list[Path], paths: Iterable[Path]) -> Iterator[Path]:
-    """Landlock only allows, so a folder that holds a secret is replaced by its other children."""
-    holders = {parent for secret in secrets if secret.exists() for parent in secret.parents}
-    for path in (path for path in paths if path not in secrets):
-        if path in holders:
-            yield from _around(secrets, (p for p in path.iterdir() if not p.is_symlink()))
-        elif path.exists():
-            yield path
-
-
-def _allowed_in_part() -> Iterator[tuple]:
-    """A system call, and a comparison that one of its arguments must pass."""
-    import fcntl
-    import socket
-    import termios
-
-    from pyseccomp import EQ, MASKED_EQ
-
-    yield "clone", 0, MASKED_EQ, CLONE_THREAD, CLONE_THREAD  # a thread, never a process
-    # An event loop, and so `await`, needs a pair. One of streams can reach nothing but itself.
-    yield "socketpair", 1, MASKED_EQ, SOCK_TYPE_MASK, socket.SOCK_STREAM
-    yield "prlimit64", 2, EQ, 0  # reading a limit, never setting one
-    for name, flags in ("open", 1), ("openat", 2):
-        # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
-        yield name, flags, MASKED_EQ, os.O_TRUNC, 0
-        yield name, flags, MASKED_EQ, os.O_ACCMODE, os.O_WRONLY
-        yield name, flags, MASKED_EQ, os.O_ACCMODE, os.O_RDWR
-    for command in FCNTL.split():
-        yield "fcntl", 1, EQ, getattr(fcntl, command)  # not F_SETOWN, which sends signals
-    for request in termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.TCGETS:
-        yield "ioctl", 1, EQ, request
+def _can_enter(path: str) -> bool:
+    """Whether its mode allows anything. A folder's modes guard all that will ever be in it."""
+    return any(os.access(path, right) for right in (os.R_OK, os.W_OK, os.X_OK))

@@ -5,7 +5,6 @@ a socket, to have a process serve that; without one, the id of a process to end.
 go, by choice or by dying, it ends them all and removes their scratch folders.
 """
 
-import ctypes
 import gc
 import importlib
 import importlib.util
@@ -23,9 +22,10 @@ from pathlib import Path
 from typing import Any
 
 from course_utils.grading.protocol import services
+from course_utils.grading.protocol.confinement import NO_LANDLOCK, left_by
+from course_utils.grading.sandbox.syscalls import allow_list
+from course_utils.grading.sandbox.user import die_with_parent, spare_user
 from course_utils.imports import PACKAGE
-
-PR_SET_PDEATHSIG = 1
 
 
 def main(judge: socket.socket, home: Path, modules: list[str]) -> None:
@@ -41,6 +41,7 @@ def main(judge: socket.socket, home: Path, modules: list[str]) -> None:
     }
     (kit := home / "kit").mkdir()
     _warm(modules, kit)
+    _open_up(home, kit)
     laptop.forgive(lambda: kernel.is_testing)
     gc.freeze()
     gc.enable()
@@ -73,8 +74,7 @@ def _serve(descriptor: int, jobs: dict[Any, Any]) -> None:
 
     os.dup2(1, 2)  # to /dev/null, away from the TA's terminal
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent()
     connection = socket.socket(fileno=descriptor)
     reader = connection.makefile("rb")
 
@@ -96,7 +96,7 @@ def _warm(modules: list[str], kit: Path) -> None:
     A student process can read those anyway. Any other module may hold answers.
     """
     installed = [Path(path) for path in (*site.getsitepackages(), site.getusersitepackages())]
-    wanted = ["py_landlock", "pyseccomp", "course_utils.grading.protocol.channel"]
+    wanted = ["py_landlock", "course_utils.grading.protocol.channel"]
     for name in modules:
         package = name.partition(".")[0]
         if package == "course_utils" or (package == "labkit" and any(kit.iterdir())):
@@ -131,23 +131,38 @@ def _rehearse(modules: list[str]) -> None:
         plt.close("all")
     with suppress(Exception):  # it finds libc by running a program
         sys.modules["py_landlock"].get_abi_version()
+    with suppress(Exception):
+        allow_list()
     if cp := sys.modules.get("cvxpy"):
         with suppress(Exception):
             cp.Problem(cp.Minimize(cp.sum_squares(cp.Variable(2)))).solve()
 
 
+def _open_up(home: Path, kit: Path) -> None:
+    """A process that becomes another user must still reach its own folder, and read the kit."""
+    if os.geteuid() == 0:
+        home.chmod(0o711)
+    for path in [kit, *kit.rglob("*")]:
+        path.chmod(0o755)
+
+
 def _end(pid: int, folders: dict[int, Path]) -> None:
     os.kill(pid, signal.SIGKILL)
     os.waitpid(pid, 0)
-    _remove(folders.pop(pid))
+    folder = folders.pop(pid)
+    _remove(folder)
+    if os.geteuid() == 0 and folder.with_name(NO_LANDLOCK).exists():
+        with suppress(OSError):  # there was no user to become
+            for entry in left_by(spare_user(pid)):
+                _remove(Path(entry))
 
 
-def _remove(folder: Path) -> None:
+def _remove(path: Path) -> None:
     try:
-        shutil.rmtree(folder)
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
     except (OSError, RecursionError):  # these are slower, but cope with any depth and permissions
         for command in ["chmod", "-R", "u+rwx"], ["rm", "-rf"]:
-            subprocess.run([*command, folder], check=False)
+            subprocess.run([*command, path], check=False)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,21 @@
 """A process's first steps, whatever its job: fill its scratch folder, then shut itself in."""
 
+import ctypes
 import os
 import random
 import tempfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from course_utils.grading.protocol import services
+from course_utils.grading.protocol.confinement import NO_LANDLOCK, View, Way
 from course_utils.grading.protocol.limits import Limits
-from course_utils.grading.sandbox.confine import can_open, confine
+from course_utils.grading.sandbox.confine import confine
 
 
 class Scratch(services.Confined):
@@ -37,10 +40,13 @@ class Scratch(services.Confined):
             file.write(content)
         self._sent[name] = zlib.crc32(content, self._sent[name])
 
-    def confine(self, limits: dict[str, Any], secrets: list[str]) -> None:
+    def confine(self, way: Way, limits: dict[str, Any], view: dict[str, Any]) -> dict[str, Any]:
         seed_everything()
+        _start_openmp()
         os.chmod, os.utime = (_skipped_in(self._folder, call) for call in (os.chmod, os.utime))
-        shut_in(Limits(**limits), self._folder, self._kit, secrets)
+        if way != "landlock":
+            (self._folder.parent / NO_LANDLOCK).touch()
+        return vars(confine(way, Limits(**limits), View(**view), self._folder, self._kit))
 
     def written(self) -> object:
         paths = (p for p in self._folder.rglob("*") if p.is_file() and p.suffix != ".pyc")
@@ -68,13 +74,10 @@ def seed_everything() -> None:
     vars(np.random.bit_generator)["randbits"] = random.getrandbits  # `default_rng()`'s entropy
 
 
-def shut_in(limits: Limits, scratch: Path, kit: Path, secrets: list[str]) -> None:
-    """Confine this process, and confirm it: raises if a secret file can still be read."""
-    hidden = [Path(secret).resolve() for secret in secrets]
-    try:
-        confine(limits, scratch, kit, hidden)
-        if exposed := [path for path in hidden if path.is_file() and can_open(path)]:
-            raise PermissionError(f"{exposed[0]} can still be opened")
-    except Exception:
-        if not limits.allow_unconfined:
-            raise
+def _start_openmp() -> None:
+    """Intel's and LLVM's abort if they cannot register in /dev/shm as they start, so start now."""
+    for name in "libiomp5.so", "libomp.so":
+        with suppress(OSError):  # the lab has not loaded it
+            ctypes.CDLL(name, os.RTLD_NOLOAD).omp_get_max_threads()
+            for entry in Path("/dev/shm").glob(f"__KMP_REGISTERED_LIB_{os.getpid()}_*"):
+                entry.unlink()
