@@ -9,8 +9,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+from course_utils import cluster as clusters
 from course_utils import workers
+from course_utils.classroom.gradebook import store
 from course_utils.errors import CourseError
+from tests.toy import AUTOMATIC
 
 DASK = Path(sys.executable).with_name("dask")
 
@@ -23,7 +26,7 @@ def test_a_call_that_kills_its_process_takes_no_other_with_it():
 
 def test_a_worker_with_other_code_refuses():
     with pytest.raises(CourseError, match="another version"):
-        workers._run_as("another digest", abs, -1)
+        clusters._call_as("another digest", {}, abs, -1)
 
 
 @pytest.fixture
@@ -36,14 +39,14 @@ def cluster(tmp_path):
     options = {"cwd": tmp_path, "env": os.environ | {"TMPDIR": str(tmp_path)}}
     processes = [psutil.Popen([DASK, "scheduler", *local, "--port", str(port)], **options)]
     processes += [psutil.Popen(worker, **options) for _ in range(2)]
-    yield address, processes[1:]
+    yield address, *processes
     for process in processes:
         if process.poll() is None:
             process.kill()
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_grades(room, cluster):
-    address, (first, second) = cluster
+    address, _, first, second = cluster
     for number in range(8):
         total = f"import time\ntime.sleep(0.2)\ndef total(v):\n    return sum(v) + {number % 2}"
         room.hand_in(f"s{number}", room.solved(total=total))
@@ -61,3 +64,35 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_grades(room, cluster):
     room.grade(force=True, jobs=1)
     assert remote == room.table()
     assert [row["score"] for row in remote.values()] == ["7", "5"] * 4
+
+
+def test_a_cluster_that_cannot_go_on_says_why_and_keeps_what_is_done(room, cluster, monkeypatch):
+    address, scheduler, first, last = cluster
+    first.kill()
+    with monkeypatch.context() as patch:
+        patch.setattr(clusters, "library_versions", lambda: {"numpy": "1.0", "absent": "2"})
+        ((_, call),) = workers.run_all(abs, [-1], scheduler=address)
+    with pytest.raises(CourseError, match=r"has numpy 2.*, no absent.*numpy==1.0 absent==2"):
+        call.result()
+
+    def store_and_lose_the_worker(*arguments, keep=store.store):
+        keep(*arguments)
+        if last.poll() is None:
+            last.kill()
+        monkeypatch.setattr(clusters, "PATIENCE", 0.2)
+
+    bystander = clusters.Cluster(address)
+    for student in "abcd":
+        room.hand_in(student, room.solved())
+    monkeypatch.setattr(store, "store", store_and_lose_the_worker)
+    with pytest.raises(CourseError, match=r"has had no worker.*is kept"):
+        room.grade(scheduler=address, jobs=1)
+    scores = [result.score for result in room.results().values()]
+    assert AUTOMATIC in scores and None in scores and 0 not in scores
+
+    waiting = bystander.submit(abs, -1)
+    monkeypatch.setattr(clusters, "PATIENCE", 60)
+    scheduler.kill()
+    with pytest.raises(CourseError, match=r"scheduler at .* has gone.*is kept"):
+        bystander.finished([waiting])
+    bystander.close()

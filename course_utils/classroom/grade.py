@@ -1,12 +1,13 @@
 """Grade a class: workers grade whatever is due, and this process alone stores it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from course_utils.classroom import autotests, vetting
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import store
 from course_utils.classroom.gradebook.standing import Standing, standings
+from course_utils.classroom.jobs import job_for
 from course_utils.classroom.submission import Submission
 from course_utils.classroom.terminal import progress
 from course_utils.errors import CourseError
@@ -69,14 +70,6 @@ def vetted_job(
     unsound = (finding for finding in vetting.grading_findings(lab, found) if finding.refuses)
     notices += [f"{finding.sentence} Meanwhile it is left to a person." for finding in unsound]
     return Job(lab, course.settings.limits, course.secrets, found), notices
-
-
-def job_for(job: Job, work: Submission) -> Job:
-    """The job with this student's files in it. Raises `Unreadable` if they are past a limit."""
-    work.digest  # noqa: B018  (taken before the read, so that a file swapped meanwhile is stale)
-    notebooks = work.read(job.limits.notebook_mb)
-    files, pictures = work.read_others(), work.read_pictures()
-    return replace(job, student=work.student, candidates=notebooks, files=files, pictures=pictures)
 
 
 def _grade_each(

@@ -13,26 +13,26 @@ BLOCK = 4096  # what an empty file or a folder counts as
 SLOW = 0.001  # seconds. A look that takes longer is followed by a pause, 20 times as long
 
 
+def room_for(name: str, content: bytes) -> int:
+    """The most that a file, and the folders on its path, can count as."""
+    return len(content) + BLOCK * (1 + name.count("/"))
+
+
 class Disk:
     """The files in its scratch folder, those that it holds open unnamed, and any of `user`'s."""
 
     def __init__(self, pid: int, folder: str, user: int | None) -> None:
         self._pid, self._folder, self._user = pid, folder, user
-        self._most = float("inf")
         self._next_look = 0.0
 
-    def allow(self, size: float) -> None:
-        """From now on, it may have this many bytes more than it has."""
-        self._most = size + sum(self._sizes())
-
-    def is_full(self) -> bool:
-        """Whether it has more than that, or has hidden some where it cannot be counted."""
+    def exceeds(self, most: int) -> bool:
+        """Whether it has more bytes than this, or has put some where they cannot be counted."""
         if time.monotonic() < self._next_look:
             return False
         started, total = time.thread_time(), 0
         try:
             for size in self._sizes():
-                if (total := total + size) > self._most:
+                if (total := total + size) > most:
                     return True
         except OSError:
             return True
@@ -41,7 +41,7 @@ class Disk:
         return False
 
     def _sizes(self) -> Iterator[int]:
-        waiting = [self._folder]
+        waiting = [entry.path for entry in os.scandir(self._folder)]
         waiting += [entry.path for entry in left_by(self._user)] if self._user else []
         while waiting:
             with suppress(FileNotFoundError, NotADirectoryError):  # it is still running

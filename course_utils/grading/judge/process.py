@@ -21,7 +21,7 @@ import psutil
 from course_utils.errors import CourseError
 from course_utils.grading.job import Job
 from course_utils.grading.judge import ways
-from course_utils.grading.judge.disk import Disk
+from course_utils.grading.judge.disk import BLOCK, Disk, room_for
 from course_utils.grading.judge.survey import survey
 from course_utils.grading.notebook.lab import Lab
 from course_utils.grading.protocol import services
@@ -108,6 +108,7 @@ class Process(Channel):
         self.assistant = cast(services.Assistant, self._proxy(services.Assistant))
         self._unread = bytearray()
         self._may_write = float("inf")
+        self._may_keep = job.limits.file_mb * MB + BLOCK  # and the link to its kit
         self._disk: Disk | None = None
         self._server = forkserver(job.lab)
         self._socket, theirs = socket.socketpair()
@@ -130,11 +131,11 @@ class Process(Channel):
         user = self._process.uids().real
         roams = way != "landlock" and user != os.getuid()
         self._disk = Disk(self._process.pid, self.proof.folder, user if roams else None)
-        self._disk.allow(job.limits.file_mb * MB)
 
     def send_files(self, files: dict[str, bytes]) -> None:
         """Put these in its folder. They do not count against the limit on what it writes."""
-        disk, self._disk, self._may_write = self._disk, None, float("inf")
+        self._may_write = float("inf")
+        self._may_keep += sum(map(room_for, files, files.values()))
         try:
             for name, content in files.items():
                 self.folder.put(name, content[:PIECE])
@@ -142,9 +143,6 @@ class Process(Channel):
                     self.folder.extend(name, content[start : start + PIECE])
         finally:
             self._may_write = self._written() + 2 * self.limits.file_mb * MB
-            if disk:
-                disk.allow(self.limits.file_mb * MB)
-                self._disk = disk
 
     def close(self) -> None:
         """End the process, and have its scratch folder removed."""
@@ -229,7 +227,7 @@ class Process(Channel):
             raise self._wrote_too_much()
 
     def _count_files(self) -> None:
-        if self._disk and self._disk.is_full():
+        if self._disk and self._disk.exceeds(self._may_keep):
             raise self._wrote_too_much()
 
     def _written(self) -> int:

@@ -55,10 +55,7 @@ def _by_modes(proof: Proof, view: View) -> str:
     for path in denied:
         if not secrets.isdisjoint([path, *path.parents]):
             return f"it needs {path}, which is among the course's own files. Move that elsewhere."
-    folders = [*map(Path, view.listable), *denied]
-    shut = {
-        next(filter(path.is_relative_to, folders)) for path in denied if _is_shut(path, folders)
-    }
+    shut = set(filter(None, (_shut_package(path, view) for path in denied)))
     above = {
         parent
         for path in denied
@@ -75,10 +72,10 @@ def _by_modes(proof: Proof, view: View) -> str:
     return "\n    ".join([f"that user {wrong}. Run:", *commands])
 
 
-def _is_shut(path: Path, folders: list[Path]) -> bool:
-    """Whether the package itself is closed, as when it was installed under a strict umask."""
-    top = next(filter(path.is_relative_to, folders))
-    return not all(_allows(p, stat.S_IROTH) for p in [path, *path.parents] if p.is_relative_to(top))
+def _shut_package(path: Path, view: View) -> Path | None:
+    """The outermost part of a package that others may not read, as after a strict umask."""
+    parts = [part for part in path.parents if any(map(part.is_relative_to, view.listable))]
+    return next((p for p in [*parts[::-1], path] if not _allows(p, stat.S_IROTH)), None)
 
 
 def _allows(path: Path, rights: int) -> bool:

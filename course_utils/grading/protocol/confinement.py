@@ -1,6 +1,8 @@
 """What the judge asks of confinement, and what a process reports once it has tried."""
 
 import os
+import stat
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +13,7 @@ Way = Literal["landlock", "modes", "open"]
 
 # Without Landlock, anyone may write here.
 SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/dev/mqueue", "/run/lock")
+LIKE_TMP = stat.S_IFDIR | 0o1777  # the mode of any more such folders in those
 NO_LANDLOCK = "no-landlock"  # a file by which the fork server knows to clear them
 
 
@@ -36,10 +39,13 @@ class Proof:
 
 def left_by(user: int) -> Iterator[os.DirEntry[str]]:
     """What a process with this user and group has made in the shared folders."""
-    for folder in SHARED_FOLDERS:
-        with suppress(OSError), os.scandir(folder) as entries:
+    waiting = list({*SHARED_FOLDERS, tempfile.gettempdir()})
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as entries:
             for entry in entries:
                 with suppress(FileNotFoundError):
                     about = entry.stat(follow_symlinks=False)
                     if about.st_uid == about.st_gid == user:
                         yield entry
+                    elif (about.st_uid, about.st_mode) == (0, LIKE_TMP):
+                        waiting.append(entry.path)
