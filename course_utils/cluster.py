@@ -21,7 +21,8 @@ class Cluster:
             from distributed import Client
         except ImportError:
             raise CourseError("--scheduler needs Dask: `pip install distributed`.") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we say what went wrong
+        for name in "distributed", "distributed.client":  # we say what went wrong, in a sentence
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address = address
         try:
             self._client = Client(address, timeout=10, set_as_default=False)

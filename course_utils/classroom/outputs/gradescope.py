@@ -75,8 +75,8 @@ def package(course: Course, lab: Lab, output: Path | None) -> str:
         f"Wrote {output}. It holds the model answers: keep it from students.",
         f"Upload it to a programming assignment whose autograder is worth {automatic:g} points.",
     ]
-    if written := [f"  {lab.titles[key]}: {lab.questions[key]:g} points" for key in by_hand]:
-        lines += ["Enable manual grading there, and add these to the outline:", *written]
+    if written := [f"  {lab.questions[key]:g}\t{lab.titles[key]}" for key in by_hand]:
+        lines += ["Enable manual grading there, and add these points to the outline:", *written]
     return "\n".join(lines)
 
 

@@ -5,7 +5,6 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from course_utils.grading.protocol.confinement import left_by
 
@@ -22,8 +21,14 @@ class Disk:
     """The files in its scratch folder, those that it holds open unnamed, and any of `user`'s."""
 
     def __init__(self, pid: int, folder: str, user: int | None) -> None:
-        self._pid, self._folder, self._user = pid, folder, user
+        self._folder, self._user, self._descriptors = folder, user, f"/proc/{pid}/fd"
+        self._ours = {link.name for link in self._open_files()}  # its line to the judge, and such
         self._next_look = 0.0
+        os.utime(folder, (0, 0))
+
+    def has_new_files(self) -> bool:
+        """Whether any has been made in its folder. That is much quicker to learn than a size."""
+        return bool(os.lstat(self._folder).st_mtime)
 
     def exceeds(self, most: int) -> bool:
         """Whether it has more bytes than this, or has put some where they cannot be counted."""
@@ -52,8 +57,14 @@ class Disk:
         yield from dict(self._unnamed()).values()
 
     def _unnamed(self) -> Iterator[tuple[int, int]]:
-        with suppress(OSError):  # not every system shows them
-            for link in os.scandir(Path("/proc", str(self._pid), "fd")):
-                with suppress(FileNotFoundError):
+        for link in self._open_files():
+            if link.name not in self._ours:
+                with suppress(OSError):  # it has just been closed
                     if not (about := link.stat()).st_nlink:
                         yield about.st_ino, about.st_size
+
+    def _open_files(self) -> list[os.DirEntry[str]]:
+        try:
+            return list(os.scandir(self._descriptors))
+        except OSError:  # not every system shows them
+            return []

@@ -158,7 +158,7 @@ class Process(Channel):
         try:
             with _judge_limits(seconds + JUDGE_SECONDS, self.limits.memory_mb + JUDGE_MB):
                 yield
-            self._count_files()
+            self._count_new_files()
         finally:
             self.seconds = self._used()
 
@@ -166,7 +166,7 @@ class Process(Channel):
         """Raise `Stopped` if it has too many threads, or too much on disk."""
         if self._process.num_threads() > MAX_THREADS:
             raise Stopped(f"It went past the limit of {MAX_THREADS} threads.")
-        self._count_files()
+        self._count_new_files()
 
     def exchange(self, handle: int | str, arguments: tuple, keywords: dict) -> tuple[Any, dict]:
         """As for any channel, but an error that means a limit was hit becomes `Stopped`."""
@@ -223,11 +223,11 @@ class Process(Channel):
         if self._used() > self._allowed or self._looked - self._started > backstop:
             raise Stopped(f"It ran past the CPU time limit of {self._allowed:g} s.")
         self.count_holdings()
-        if self._written() > self._may_write:
+        if self._written() > self._may_write or (self._disk and self._disk.exceeds(self._may_keep)):
             raise self._wrote_too_much()
 
-    def _count_files(self) -> None:
-        if self._disk and self._disk.exceeds(self._may_keep):
+    def _count_new_files(self) -> None:
+        if self._disk and self._disk.has_new_files() and self._disk.exceeds(self._may_keep):
             raise self._wrote_too_much()
 
     def _written(self) -> int:

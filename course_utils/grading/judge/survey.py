@@ -66,8 +66,10 @@ def _survey(
     installed = set(filter(_is_installed, folders))
     packages = {path: _real_place(path) for folder in folders for path in _importable(folder)}
     linked = set(packages.values()) - packages.keys()
+    linked |= set(filter(_is_installed, {path.parent for path in linked}))  # for `scipy.libs`
     beyond = {path for path in linked | imported if not _in(secrets, path)}
-    allowed = _outermost({*installed, *packages, *beyond, *_system()})
+    system = set(_system())
+    allowed = _outermost({*installed, *packages, *beyond, *system})
 
     notebooks = {Path(secret).name for secret in given if secret.endswith(".ipynb")}
     samples = locations("nbgrader")  # it ships courses of its own
@@ -77,7 +79,7 @@ def _survey(
     wanted = imported | {path for path, place in packages.items() if not _in(sealed, place)}
     needed = {*map(str, folders), *map(_a_file_in, wanted)}
     scratch = Path(tempfile.gettempdir()).resolve()  # where other students' folders are
-    environment = {*PREFIXES, *folders} - secrets
+    environment = {*PREFIXES, *folders, *system} - secrets
     return View(
         readable=sorted(map(str, around({*secrets, *other_sites, scratch}, allowed))),
         listable=sorted(str(path) for path in _outermost(folders | beyond) if path.is_dir()),

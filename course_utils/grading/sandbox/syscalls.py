@@ -24,6 +24,7 @@ FCNTL = "F_GETFD F_SETFD F_GETFL F_SETFL F_DUPFD_CLOEXEC F_GETLK F_SETLK F_SETLK
 # Hints about its own memory. The other advice can evict, merge or poison pages that others use.
 ADVICE = "NORMAL RANDOM SEQUENTIAL WILLNEED DONTNEED FREE HUGEPAGE NOHUGEPAGE DONTDUMP DODUMP"
 CLONE_THREAD, SOCK_TYPE_MASK = 0x10000, 0xF
+NAMELESS = 0o20000000  # O_TMPFILE, which the judge would not notice. `tempfile` does without
 
 
 @cache
@@ -57,9 +58,9 @@ def _allowed_in_part() -> Iterator[tuple]:
     yield "prlimit64", 2, EQ, 0  # reading a limit, never setting one
     for name, flags in ("open", 1), ("openat", 2):
         # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
-        yield name, flags, MASKED_EQ, os.O_TRUNC, 0
-        yield name, flags, MASKED_EQ, os.O_ACCMODE, os.O_WRONLY
-        yield name, flags, MASKED_EQ, os.O_ACCMODE, os.O_RDWR
+        yield name, flags, MASKED_EQ, NAMELESS | os.O_TRUNC, 0
+        yield name, flags, MASKED_EQ, NAMELESS | os.O_ACCMODE, os.O_WRONLY
+        yield name, flags, MASKED_EQ, NAMELESS | os.O_ACCMODE, os.O_RDWR
     for command in FCNTL.split():
         yield "fcntl", 1, EQ, getattr(fcntl, command)  # not F_SETOWN, which sends signals
     for request in termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.TCGETS:

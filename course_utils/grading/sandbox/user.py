@@ -7,9 +7,9 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-# Capabilities, as bits. Without these, root cannot make a user's folder, or end their process.
-CHOWN, DAC_OVERRIDE, DAC_READ_SEARCH, KILL, SETGID, SETUID = (1 << n for n in (0, 1, 2, 5, 6, 7))
-TO_CHANGE_USER = CHOWN | DAC_OVERRIDE | KILL | SETGID | SETUID
+# Capabilities, as bits. Root needs most of them to give a user a folder, and to clear up after.
+CHOWN, DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, _, KILL, SETGID, SETUID = (1 << n for n in range(8))
+TO_CHANGE_USER = CHOWN | DAC_OVERRIDE | FOWNER | KILL | SETGID | SETUID
 CAPABILITY_VERSION = 0x20080522
 PR_SET_PDEATHSIG, PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP = 1, 28, 4
 LAST_SPARE_ID, MAX_PIDS = 0x7FFDFFFF, 2**22
@@ -49,7 +49,7 @@ def drop_root(scratch: Path, past_modes: bool) -> None:
 def die_with_parent() -> None:
     """Have the kernel end this process if the fork server is killed."""
     if sys.platform == "linux":
-        _call("prctl", PR_SET_PDEATHSIG, signal.SIGKILL)
+        _libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _become_spare_user(scratch: Path) -> None:

@@ -97,7 +97,7 @@ def test_it_gives_the_scores_and_reasons_that_course_grade_gives(course, autogra
 
 def test_the_instructor_is_told_the_points_to_set(course):
     assert b"worth 7 points" in course.said
-    assert b"written_why: 3 points" in course.said
+    assert b"3\twritten_why" in course.said
 
 
 def test_a_grader_that_dies_leaves_no_score_and_not_the_last_one(autograder, tmp_path):

@@ -80,6 +80,7 @@ mapped.flush()
 shutil.copy('a', 'b'), shutil.copy2('a', 'c'), os.rename('b', 'sub/b'), shutil.move('c', 'sub')
 shutil.copytree('sub', 'other'), shutil.rmtree('sub'), tempfile.TemporaryFile(), os.umask(0)
 sqlite3.connect('db').execute('create table t (c)')
+assert os.environ['MKL_THREADING_LAYER'] == 'sequential'  # or Intel's OpenMP ends the process
 with threadpoolctl.threadpool_limits(1):
     print(sorted(os.listdir('other')), bool(threadpoolctl.threadpool_info()))"""
 MAPS = (
@@ -243,6 +244,15 @@ def test_a_landlock_that_does_not_do_as_it_is_told_is_noticed(room, idle, cause)
     assert when_lenient == 1
 
 
+def test_without_libseccomp_grading_stops_or_else_keeps_landlock(room, tmp_path):
+    (tmp_path / "pyseccomp.py").write_text("raise RuntimeError('no libseccomp here')")
+    prying = f"try: open({str(room.root / 'gradebook.db')!r})\nexcept PermissionError: result = 1"
+    code = f"tell(refusal(job), run(confined(lenient), {prying!r}))"
+    refusal, when_lenient = judge([sys.executable], room, code, PYTHONPATH=tmp_path)
+    assert "seccomp does not work (no libseccomp here)" in refusal
+    assert when_lenient == 1
+
+
 NEIGHBOUR = """\
 import os
 result = [os.getpid(), os.getcwd(), f'/tmp/course-test-{os.getpid()}']
@@ -288,7 +298,7 @@ about = run(first, {NEIGHBOUR!r})
 pried = run(second, {PRYING!r}.format(about))
 was_there = os.path.exists(about[2])
 first.close()
-filled = run(confined(job), {MAPS.format("tempfile.mktemp(dir='/tmp')")!r})
+filled = run(confined(job), {MAPS.format("tempfile.mktemp(dir='/tmp')")!r} + "\\nwhile True: pass")
 tell(pried, was_there, os.path.exists(about[2]), filled)"""
     pried, was_there, is_there, filled = judge([*without(LANDLOCK), own_python], course, code)
     assert pried == []
