@@ -19,7 +19,8 @@ from course_utils.classroom.grade import vetted_job
 from course_utils.classroom.outputs import gradescope_run
 from course_utils.errors import CourseError
 from course_utils.files import require_replaceable
-from course_utils.grading.judge.survey import OURS, locations
+from course_utils.grading.judge.libraries import locations
+from course_utils.grading.judge.survey import OURS
 from course_utils.grading.notebook.lab import Lab
 from course_utils.imports import PACKAGE
 from course_utils.version import library_versions

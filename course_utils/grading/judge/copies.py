@@ -16,6 +16,11 @@ def is_course(folder: Path) -> bool:
     return any(os.access(folder / name, os.F_OK) for name in COURSE)
 
 
+def is_our_archive(name: str) -> bool:
+    """Whether a file so named is this package's wheel, or the like."""
+    return name.endswith(ARCHIVES) and bool(OUR_NAME.search(name))
+
+
 def copies_among(
     paths: set[Path], installed: set[Path], skipped: set[Path], notebooks: set[str]
 ) -> set[Path]:
@@ -38,7 +43,7 @@ def copies_among(
                     if entry.name != "__pycache__" and entry.path not in passed:
                         waiting.append(entry.path)
                 elif entry.name.endswith(ARCHIVES):
-                    if OUR_NAME.search(entry.name) or Path(folder) in installed:
+                    if is_our_archive(entry.name) or Path(folder) in installed:
                         found.add(entry.path)
                 elif entry.name in notebooks:
                     found.add(entry.path)

@@ -1,33 +1,30 @@
 """Work out which of this machine's files students' code may read, and which it must not."""
 
-import importlib.util
 import os
-import re
-import site
-import sys
-import sysconfig
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from course_utils.grading.judge.copies import copies_among, is_course
+from course_utils.grading.judge.copies import copies_among, is_course, is_our_archive
+from course_utils.grading.judge.libraries import (
+    IMPORT_PATH,
+    PREFIXES,
+    children,
+    importable,
+    is_installed,
+    locations,
+    real_place,
+    site_folders,
+    system_files,
+)
 from course_utils.grading.notebook.lab import Lab
 from course_utils.grading.notebook.statements import imported_modules
 from course_utils.grading.protocol.confinement import View
 from course_utils.imports import PACKAGE
 
-# Taken now, as the judge later adds a lab's own folder.
-IMPORT_PATH = [Path(entry).resolve() for entry in sys.path if entry]
-STANDARD = Path(sysconfig.get_path("stdlib")).resolve()
-PREFIXES = {Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)}
-SYSTEM = """
-    /usr/lib64 /lib64 /usr/lib/locale /usr/share/fonts /usr/share/zoneinfo
-    /etc/ld.so.cache /etc/mime.types
-"""
 OURS = {"labkit", PACKAGE.name}
-MODULE = re.compile(r"[^\W\d]\w*(\.py|\.pyc|(\.[\w-]+)?\.so)")
 
 
 def survey(lab: Lab, secrets: tuple[str, ...]) -> View:
@@ -53,22 +50,22 @@ def _survey(
     elsewhere = {*own_modules, *OURS}
     public = _packages(m for text in public_code for m in imported_modules(text)) - elsewhere
     imported = {path for name in public for path in locations(name)}
-    other_sites = _site_folders() - set(IMPORT_PATH)
+    other_sites = site_folders() - set(IMPORT_PATH)
 
     secrets = {Path(secret).resolve() for secret in given} | {PACKAGE}
     secrets |= {folder / PACKAGE.name for folder in other_sites}
-    secrets |= set(filter(is_course, IMPORT_PATH))
-    secrets |= _loose_modules(_packages(modules) - elsewhere) - _loose_modules(public)
+    secrets |= {path for path in IMPORT_PATH if is_course(path) or is_our_archive(path.name)}
+    secrets |= _loose_modules((_packages(modules) - elsewhere) | _checks()) - _loose_modules(public)
 
     # An environment may well lie in a course's folder, but not among its sources.
     sealed = {secret for secret in secrets if not is_course(secret)}
     folders = {f for f in IMPORT_PATH if f.exists() and f not in secrets and not _in(sealed, f)}
-    installed = set(filter(_is_installed, folders))
-    packages = {path: _real_place(path) for folder in folders for path in _importable(folder)}
+    installed = set(filter(is_installed, folders))
+    packages = {path: real_place(path) for folder in folders for path in importable(folder)}
     linked = set(packages.values()) - packages.keys()
-    linked |= set(filter(_is_installed, {path.parent for path in linked}))  # for `scipy.libs`
+    linked |= set(filter(is_installed, {path.parent for path in linked}))  # for `scipy.libs`
     beyond = {path for path in linked | imported if not _in(secrets, path)}
-    system = set(_system())
+    system = set(system_files())
     allowed = _outermost({*installed, *packages, *beyond, *system})
 
     notebooks = {Path(secret).name for secret in given if secret.endswith(".ipynb")}
@@ -97,24 +94,9 @@ def around(holes: set[Path], paths: Iterable[Path]) -> Iterator[Path]:
         if path in holes:
             continue
         if path in holders:
-            waiting += (child for child in _children(path) if not child.is_symlink())
+            waiting += (child for child in children(path) if not child.is_symlink())
         else:
             yield path
-
-
-def locations(package: str) -> list[Path]:
-    """The file or the folders that a top-level name is imported from. Nothing is run."""
-    with suppress(ValueError, ImportError):  # such as __main__
-        if spec := importlib.util.find_spec(package):
-            file = [spec.origin] if spec.origin and spec.has_location else []
-            return [Path(place).resolve() for place in spec.submodule_search_locations or file]
-    return []
-
-
-def _site_folders() -> set[Path]:
-    """Where the Python under this environment keeps packages, and where its user does."""
-    folders = [*site.getsitepackages([sys.base_prefix]), site.getusersitepackages()]
-    return {Path(folder).resolve() for folder in [*folders, f"{STANDARD}/site-packages"]}
 
 
 def _packages(modules: Iterable[str]) -> set[str]:
@@ -127,54 +109,28 @@ def _loose_modules(packages: set[str]) -> set[Path]:
     One that only the tests use is the instructor's own, and may hold answers.
     """
     found: set[Path] = set()
-    installed = set(filter(_is_installed, IMPORT_PATH))
+    installed = set(filter(is_installed, IMPORT_PATH))
     waiting = list(packages - OURS)
     while waiting:
         for path in set(locations(waiting.pop())) - found:
-            if not _in(installed, path) and not _is_installed(path.parent):
+            if not _in(installed, path) and not is_installed(path.parent):
                 found.add(path)
-                for file in (
-                    path.rglob("*.py") if path.is_dir() else [path] * (path.suffix == ".py")
-                ):
-                    modules = imported_modules(file.read_text(errors="replace"))
-                    waiting += _packages(modules) - OURS
+                waiting += _packages(m for t in _code_in(path) for m in imported_modules(t)) - OURS
     return found
 
 
-def _is_installed(folder: Path) -> bool:
-    """Whether all in it is there to be imported. A folder on PYTHONPATH may hold anything."""
-    if folder in (STANDARD, STANDARD / "lib-dynload") or folder.name.endswith("-packages"):
-        return True
-    return folder.is_file() or any(folder.glob("*.dist-info"))  # an egg, or `pip --target`
+def _checks() -> set[str]:
+    """The loose modules that use this package, and so hold questions, if not for this lab."""
+    loose = (folder for folder in IMPORT_PATH if not (is_installed(folder) or is_course(folder)))
+    paths = (path for folder in loose for path in importable(folder, 0) if path.stem not in OURS)
+    return {path.stem for path in paths if any(PACKAGE.name in text for text in _code_in(path))}
 
 
-def _importable(folder: Path, depth: int = 1) -> Iterator[Path]:
-    """The modules and packages in it. Of a folder with no `__init__.py`, only its own modules."""
-    for path in _children(folder):
-        is_named = path.name.isidentifier() and path.name != "__pycache__"
-        if MODULE.fullmatch(path.name) or (is_named and os.access(path / "__init__.py", os.F_OK)):
-            yield path
-        elif is_named and depth and not is_course(path):
-            yield from _importable(path, depth - 1)
-
-
-def _real_place(path: Path) -> Path:
-    """Nix, Spack and uv can fill an environment with links, to packages or to each file of one."""
-    file = path / "__init__.py" if path.is_dir() else path
-    if not (path.is_symlink() or file.is_symlink()):
-        return path
-    return file.resolve().parent if path.is_dir() else file.resolve()
-
-
-def _system() -> Iterator[Path]:
-    """Shared libraries, and the data that they read."""
-    whole = [f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}", *SYSTEM.split()]
-    whole += [f"{prefix}/share/zoneinfo" for prefix in PREFIXES]
-    mixed = ["/usr/lib", "/usr/local/lib", *(f"{prefix}/lib" for prefix in PREFIXES)]
-    mixed += filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
-    libraries = (path for folder in mixed for path in Path(folder).glob("*.so*"))
-    paths = (Path(path).resolve() for path in [*whole, *map(str, libraries)])
-    return filter(os.path.exists, paths)
+def _code_in(module: Path) -> Iterator[str]:
+    for file in [module, *module.rglob("*.py")]:
+        if file.suffix == ".py":
+            with suppress(OSError):
+                yield file.read_text(errors="replace")
 
 
 def _a_file_in(path: Path) -> str:
@@ -184,12 +140,6 @@ def _a_file_in(path: Path) -> str:
             return str(file)
     files = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
     return next((str(file) for file in files if file.is_file() and not file.is_symlink()), "")
-
-
-def _children(folder: Path) -> list[Path]:
-    with suppress(OSError):
-        return list(folder.iterdir())
-    return []
 
 
 def _in(folders: set[Path], path: Path) -> bool:

@@ -190,12 +190,13 @@ def test_packages_can_be_read_wherever_they_are_and_copies_of_ours_nowhere(
         "store/linked/__init__.py": "",
         "path/my_checks.py": "import my_answers, module",
         "path/my_answers.py": "",
+        "path/next_lab/__init__.py": "import course_utils",
         "path/downloads/submissions.zip": "",
     }
     for name, text in files.items():
         toy.write_whole(tmp_path / name, text)
     (packages / "linked").symlink_to(tmp_path / "store/linked")
-    secrets += [tmp_path / name for name in list(files)[-3:]]
+    secrets += [tmp_path / name for name in list(files)[-4:]]
     (room.root / "helper.py").touch()
     question = toy.hidden("more", 0, "import course_utils, my_checks")
     room.write_source([*toy.CELLS, toy.cell("import module", "more"), question])
@@ -213,7 +214,7 @@ tell(run(confined(job), {attempts!r}), refusal(needy))"""
         PYTHONPATH=f"{tmp_path / 'path'}:{room.root}",
         MPLCONFIGDIR=tmp_path / "shared",
     )
-    assert len(secrets) == 11
+    assert len(secrets) == 12
     assert opened == []
     assert f"could not read {room.root / 'helper.py'}" in refusal
 
