@@ -11,6 +11,7 @@ from course_utils.version import fingerprint, library_versions
 
 PATIENCE = 60  # seconds for a worker to come, or to come back
 KEPT = "What had finished is kept: run the command again for the rest."
+OTHER_CODE = "A worker has another version of course_utils: install the same one on every machine."
 
 
 class Cluster:
@@ -29,6 +30,11 @@ class Cluster:
             self._client.wait_for_workers(1, timeout=PATIENCE)
         except (OSError, ValueError) as error:
             raise CourseError(f"No Dask cluster with a worker at {address}: {error}") from None
+        # Asked first, as a worker with other code may not even be able to read a call.
+        answers = self._client.run(fingerprint, on_error="return").values()
+        if any(answer != fingerprint() and not isinstance(answer, OSError) for answer in answers):
+            self.close()
+            raise CourseError(OTHER_CODE)
         self._executor = self._client.get_executor(pure=False)
         self.width = sum(self._client.nthreads().values())
 
@@ -71,9 +77,7 @@ def _call_as(
     code: str, libraries: dict[str, str], function: Callable[..., Any], *arguments: Any
 ) -> Any:
     if code != fingerprint():
-        raise CourseError(
-            "A worker has another version of course_utils: install the same one on every machine."
-        )
+        raise CourseError(OTHER_CODE)
     here = library_versions()
     if others := [name for name in libraries if here.get(name) != libraries[name]]:
         has = ", ".join(f"{name} {here[name]}" if name in here else f"no {name}" for name in others)

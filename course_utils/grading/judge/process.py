@@ -35,8 +35,9 @@ MAX_THREADS = 64
 JUDGE_SECONDS, JUDGE_MB = 10, 1024  # what the judge may use beyond the student's own allowance
 SET_UP_SECONDS = 60
 PIECE = 16 * MB  # of a file, in one message
-INHERITED = "PATH HOME TMPDIR LANG LD_LIBRARY_PATH PYTHONHOME PYTHONUSERBASE PYTHONNOUSERSITE"
-INHERITED += " MPLCONFIGDIR"
+INHERITED = """
+    PATH HOME TMPDIR LANG LD_LIBRARY_PATH MPLCONFIGDIR PYTHONHOME PYTHONUSERBASE PYTHONNOUSERSITE
+"""
 # Taken now, as an entry may be relative and the judge later works in another folder.
 PYTHONPATH = [str(Path(p).resolve()) for p in os.getenv("PYTHONPATH", "").split(os.pathsep) if p]
 

@@ -159,7 +159,7 @@ def _end(pid: int, folders: dict[int, Path]) -> None:
 
 def _remove(path: Path) -> None:
     try:
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+        (shutil.rmtree if path.is_dir() else os.unlink)(path)
     except (OSError, RecursionError):  # these are slower, but cope with any depth and permissions
         for command in ["chmod", "-R", "u+rwx"], ["rm", "-rf"]:
             subprocess.run([*command, path], check=False)

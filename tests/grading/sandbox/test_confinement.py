@@ -269,7 +269,7 @@ for attempt in [
     "os.listdir(folder + '/..')", "os.rename(folder, folder + '2')",
     "open(left)", "open(left, 'a')", "os.remove(left)", "os.kill(pid, 0)",
     "open(f'/proc/{{pid}}/cwd/work')", "open(f'/proc/{{pid}}/mem')", "open(f'/proc/{{pid}}/maps')",
-    "os.listdir(f'/proc/{{pid}}/fd')",
+    "os.listdir(f'/proc/{{pid}}/fd')", "open('labkit/__init__.py', 'a')", "open('labkit/new', 'w')",
 ]:
     try: result.append([eval(attempt), attempt][1])
     except PermissionError: pass"""
