@@ -19,9 +19,10 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from course_utils.classroom import autotests
 from course_utils.classroom.course import CONFIG, Course
 from course_utils.classroom.extensions import exchange, guides
-from course_utils.classroom.grade import job_for, vetted_job
+from course_utils.classroom.grade import vetted_job
 from course_utils.classroom.gradebook import store
 from course_utils.classroom.gradebook.standing import Standing, standings
+from course_utils.classroom.jobs import job_for
 from course_utils.classroom.outputs import feedback, release
 from course_utils.classroom.scaffold import GUARD
 from course_utils.classroom.settings import check_settings
