@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 from nbgrader.validator import Validator
 
-from course_utils.classroom import commands
+from course_utils.classroom.commands import returning
 from course_utils.classroom.demo import release
 from tests.toy import answer, cell, hidden
 
@@ -58,7 +58,7 @@ def test_everyone_has_a_final_grade_with_full_marks(room):
 
 
 def test_the_report_ranks_the_results_and_does_not_ask_to_reteach_them(room):
-    page = BeautifulSoup(commands.report(room.course, room.lab, None).read_text(), "html.parser")
+    page = BeautifulSoup(returning.report(room.course, room.lab, None).read_text(), "html.parser")
     table = page.find("h2", string="Best results in guess").find_next("table")
     assert [row.get_text(" ", strip=True) for row in table.find_all("tr")[1:]] == [
         "1 0.250 bob",
@@ -69,7 +69,7 @@ def test_the_report_ranks_the_results_and_does_not_ask_to_reteach_them(room):
 
 
 def test_feedback_does_not_call_a_skipped_challenge_wrong(room):
-    commands.feedback(room.course, room.lab)
+    returning.feedback(room.course, room.lab)
     page = (room.root / "feedback/skips/toy/toy.html").read_text()
     assert "Not attempted, which costs nothing." in page
     assert 'class="note wrong"' not in page
