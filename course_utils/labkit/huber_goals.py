@@ -1,7 +1,7 @@
 """Lab 1's two open exercises: the data that they are tried on, and how a result is measured."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -90,8 +90,8 @@ def least_error(spread: float) -> float:
 LARGEST = 1e100  # of an entry: its square must not overflow
 
 
-def targets(seed: Seed, fit: Callable[..., np.ndarray] = huber_fit) -> Iterator[Problem]:
-    """Regressions to break, each with a target. `fit` finds the Huber fit, for `miss` to use."""
+def targets(seed: Seed) -> Iterator[Problem]:
+    """Regressions to break, each with a target."""
     rng = np.random.default_rng(seed)
     for n, d, unit, reach in [(30, 1, 1, -8), (60, 4, 1, 8), (500, 3, 100, -80)]:
         X = unit * rng.normal(size=(n, d))
@@ -100,7 +100,6 @@ def targets(seed: Seed, fit: Callable[..., np.ndarray] = huber_fit) -> Iterator[
         yield Problem(
             {"X": X, "y": y, "target": target},
             like=(X, y),
-            truth=fit,
             about=f"on {n} rows with features of size {unit}, and the target {target:g}",
             advice="All the other rows pull back. What caps your row's pull, and what does not? "
             "And when your row is fitted exactly, what does that say of the first coefficient?",
@@ -119,4 +118,4 @@ def miss(data: tuple[np.ndarray, np.ndarray], problem: Problem) -> float:
     if max(abs(X).max(), abs(y).max()) > LARGEST:
         reason = f"It has an entry beyond {LARGEST:g}, which is too large to compute with."
         raise Stop(Verdict(0, reason, "A far smaller one will do.", "entries too large"))
-    return abs(problem.truth(X, y)[0] - given["target"])
+    return abs(huber_fit(X, y)[0] - given["target"])

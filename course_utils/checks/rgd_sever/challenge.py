@@ -20,7 +20,7 @@ defend = outcome_question(
     goal=Goal(
         "Its error is {} times the oracle's",
         full=1.2,
-        zero=7,
+        zero=6,
         overall="geometric mean",
         is_contest=True,
     ),

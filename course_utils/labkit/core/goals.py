@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from .answer import Answer, wrong_shape
 from .ladder import Inputs, require_unchanged
 from .values import describe, numbers, show
-from .verdict import RIGHT, Verdict
+from .verdict import RIGHT, Stop, Verdict
 
 SHORT = "short of the goal"  # the mistake, where a problem has no name of its own for it
 WITHOUT_THE_HARD = 0.5  # the credit for meeting the goal on all but the hard problems
@@ -81,9 +81,16 @@ def listed(problems: Problems) -> list[Problem]:
 def check_outcome(answer: Answer, problems: Problems, measure: Measure, goal: Goal) -> Verdict:
     """The goal's credit for the function's overall figure, and where it does worst."""
     problems, overall = listed(problems), OVERALL[goal.overall]
-    results = [_solve(answer, problem) for problem in problems]
-    with np.errstate(all="ignore"):
-        figures = np.array(list(map(measure, results, problems)), dtype=float)
+    try:
+        results = [_solve(answer, problem) for problem in problems]
+        with np.errstate(all="ignore"):
+            figures = np.array(list(map(measure, results, problems)), dtype=float)
+    except Stop as stop:  # on a hard problem alone, that is no worse than falling short
+        easier = [problem for problem in problems if not problem.is_hard]
+        if len(easier) in (0, len(problems)):
+            raise
+        on_easier = check_outcome(answer, easier, measure, goal).fraction
+        return replace(stop.verdict, fraction=WITHOUT_THE_HARD * on_easier)
     figures[np.isnan(figures)] = np.inf
     figure = float(overall(figures))
     said = goal.says.format(rounded(figure))

@@ -18,7 +18,10 @@ def rounds(seed: attacks.Seed = 0, levels: tuple[float, ...] = LEVELS) -> Iterat
         for eps in levels:
             X, y, w_star, corrupt = attack(n=500, eps=eps, seed=rng)
             oracle = np.linalg.norm(np.linalg.lstsq(X[~corrupt], y[~corrupt])[0] - w_star)
-            y = y + corrupt * rng.normal(0, 0.1, len(y))  # or the corrupt labels are all equal
+            # Or the corrupt labels are all equal, and the same in every round.
+            y = y + corrupt * rng.normal(rng.uniform(-1, 0), 0.1, len(y))
+            sign = -1 if levels.index(eps) % 2 else 1
+            y, w_star = sign * y, sign * w_star
             order = rng.permutation(len(y))  # or the corrupt rows come last
             turn = np.linalg.qr(rng.normal(size=(len(w_star), len(w_star)))).Q  # or w* is all ones
             yield Problem(
