@@ -1,4 +1,4 @@
-"""Every `course` command, from a Canvas download to the export, on a small and a large class."""
+"""Every `course` command, from a roster to the export, on a small and a large class."""
 
 import argparse
 import shutil
@@ -11,6 +11,7 @@ from harness import new_class, run
 LAB = "huber"
 STEPS = {
     "--help": ["--help"],
+    "roster": ["roster", "roster.csv"],
     "collect": ["collect", LAB, "canvas.zip"],
     "collect again": ["collect", LAB, "canvas.zip"],
     "grade": ["grade", LAB],
@@ -18,6 +19,7 @@ STEPS = {
     "feedback": ["feedback", LAB],
     "report": ["report", LAB],
     "export": ["export", LAB],
+    "export --all": ["export", "--all"],
 }
 
 
@@ -27,6 +29,8 @@ def week(root: Path, size: int) -> None:
         for number, path in enumerate(sorted(root.glob("submitted/*/*/*.ipynb"))):
             download.write(path, f"name_{1000 + number}_{50000 + number}_{path.name}")
     shutil.rmtree(root / "submitted")
+    rows = (f"student{number},{1000 + number}\n" for number in range(size))
+    (root / "roster.csv").write_text("id,lms_user_id\n" + "".join(rows))
 
     print(f"{f'{LAB}, {size} students':26}{'seconds':>8}{'peak MB':>9}")
     for label, arguments in STEPS.items():

@@ -1,8 +1,10 @@
 import os
 import shutil
 import sysconfig
+import tempfile
 import venv
 from functools import partial
+from pathlib import Path
 
 import pytest
 from hatchling.builders.sdist import SdistBuilder
@@ -11,7 +13,20 @@ from hypothesis import settings
 
 from course_utils.classroom import scaffold
 from course_utils.classroom.demo import release
+from course_utils.workers import ONE_THREAD
 from tests import marker, toy
+
+
+def pytest_configure(config):
+    """Spare each process that the tests start a second of importing, and a spinning BLAS."""
+    os.environ.update(ONE_THREAD)
+    folder = tempfile.TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    Path(folder.name, "rfc3987_syntax.py").write_text(
+        "raise ImportError  # jsonschema can do without"
+    )
+    toy.QUICK_IMPORTS["PYTHONPATH"] = folder.name
+
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

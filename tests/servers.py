@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.toy import QUICK_IMPORTS
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -19,7 +21,11 @@ def free_port():
 @contextmanager
 def serving(command, port, folder, home, **options):
     """Runs a console script in `folder`, with Jupyter's own files in `home`, until it listens."""
-    env = os.environ | {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("CONFIG", "DATA")}
+    env = (
+        QUICK_IMPORTS
+        | os.environ
+        | {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("CONFIG", "DATA")}
+    )
     program = Path(sys.executable).with_name(command[0])
     with subprocess.Popen([program, *command[1:]], cwd=folder, env=env, **options) as server:
         try:

@@ -4,6 +4,7 @@ import copy
 import csv
 import io
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from course_utils.classroom.source import read_lab
 from course_utils.files import write_whole
 
 ROOT = Path(__file__).parents[1]
+QUICK_IMPORTS = {}  # for the environment of nbgrader's commands and servers; conftest.py fills it
 PIXEL = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk"
     "+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -123,6 +125,7 @@ def notebook(cells):
 def run(folder, *command, check=True, **options):
     """A console script, as a user would run it."""
     program = Path(sys.executable).with_name(command[0])
+    options.setdefault("env", QUICK_IMPORTS | os.environ)
     done = subprocess.run(
         [program, *map(str, command[1:])], cwd=folder, capture_output=True, text=True, **options
     )

@@ -120,7 +120,7 @@ def extend(course: Course, lab: Lab, name: str, days: float) -> None:
         raise CourseError(f"An extension is from 0 to 3650 days, not {days:g}.")
     with open_lab(course, lab.name) as db:
         teams, student = groups.members(db, lab.name), _student(db, course, name)
-        students = [student] if student else teams.get(groups.called(name, teams))
+        students = [student] if student else teams.get(groups.finder(teams)(name))
         has_roster = any(person.id_of(people.ROSTER) for person in people.read(db).values())
     if not students:
         if has_roster or course.students_in("submitted", lab.name):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Iterable
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -18,12 +18,22 @@ def group_id(name: str) -> str:
     return PREFIX + re.sub(r"[^\w.-]+", "-", name)[:100]
 
 
-def called(name: str, teams: Collection[str]) -> str:
-    """The one group that has this name, or else its letters and digits; empty if none has."""
-    if name in teams:
-        return name
-    alike = [team for team in teams if squeezed(team) == squeezed(name) != ""]
-    return alike[0] if len(alike) == 1 else ""
+def finder(teams: Iterable[str]) -> Callable[[str], str]:
+    """A function from a name to the one group that has it, or else its letters and digits.
+
+    An LMS may drop the rest. The function returns "" if no group has, or several have.
+    """
+    alike = defaultdict(list)
+    for team in teams:
+        alike[squeezed(team)].append(team)
+
+    def find(name: str) -> str:
+        found = alike.get(squeezed(name), []) if squeezed(name) else []
+        if name in found:
+            return name
+        return found[0] if len(found) == 1 else ""
+
+    return find
 
 
 def read(db: Connection, lab: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from course_utils.classroom.gradebook.directory import squeezed
-from course_utils.classroom.gradebook.groups import called
+from course_utils.classroom.gradebook.groups import finder
 from course_utils.classroom.gradebook.people import Person, ids
 from course_utils.classroom.intake import sheet as sheets
 from course_utils.classroom.intake.archive import Files
@@ -84,8 +84,8 @@ def teams(sheet: Sheet, lab: str, folders: dict[str, str]) -> tuple[Sheet, dict[
     if not (columns or sheet.has("Identifier") or names & set(map(squeezed, folders.values()))):
         columns = list(range(2, len(sheet.header)))
     for index in columns:
-        cells = {" ".join(row[index].split()) for row in sheet.rows}
-        found = {key: team for key, name in folders.items() if (team := called(name, cells))}
+        find = finder({" ".join(row[index].split()) for row in sheet.rows})
+        found = {key: team for key, name in folders.items() if (team := find(name))}
         if found and (sheet.has("Group") or len(found) == len(folders)):
             header = [*sheet.header[:index], "Group", *sheet.header[index + 1 :]]
             return replace(sheet, header=header), found

@@ -41,11 +41,12 @@ class Owners:
         if worksheet:
             self._take_worksheet(worksheet)
         teams, known = groups.members(self.db, self.lab), people.read(self.db)
+        find = groups.finder(teams)
         for who in self._unsettled():
             names = who.name.partition(" - ")[0], who.id_of(LOGIN), who.id_of(TYPED)
-            called = (groups.called(name, teams) for name in names if name not in known)
+            called = (find(name) for name in names if name not in known)
             if team := next(filter(None, called), ""):
-                self._as_group(who, team)
+                self._as_group(who, team, teams[team])
         self.notices += join.join_to_roster(self.db, self.course)
         found = self._as_people()
         self._unmask()
@@ -65,7 +66,7 @@ class Owners:
             )
         for who in self._unsettled():  # first, as a group's number may also be some participant's
             if who.id in teams:
-                self._as_group(who, teams[who.id])
+                self._as_group(who, teams[who.id], [])
         rows = roster.read_people(sheet, self.lab, moodle)
         enrolled = roster.enrol(self.db, self.course, rows)
         if teams:
@@ -80,14 +81,14 @@ class Owners:
                 student = groups.group_id(team) if team else students.get(participant, participant)
                 self.times[student] = moodle.time(row) or self.times.get(student, UNKNOWN)
 
-    def _as_group(self, who: Person, team: str) -> None:
+    def _as_group(self, who: Person, team: str, members: list[str]) -> None:
         """The same sender's work may be in already, from before the group was known."""
         holder = self.students[who] = groups.group_id(team)
         people.enrol(self.db, holder, team)
         if people.names(self.db, [who.id]).get(who.id) == who.name != "":
             people.unlink(self.db, who.id)
             join.join(self.db, self.course, who.id, holder)
-        for member in groups.members(self.db, self.lab).get(team, []):
+        for member in members:
             receipt = Receipt.read(self.course.sidecar("submitted", self.lab, member))
             if receipt.name == who.name != "" and not receipt.given_to:
                 join.give(self.db, self.course, self.lab, member, holder)
