@@ -120,6 +120,12 @@ class Course:
         ]
         return tuple(str(path) for path in paths if path.exists())
 
+    def require_private(self, path: Path) -> None:
+        """Refuse to write something for staff where a release would hand it out."""
+        handed_out = (self.folder(step, ".").resolve() for step in ("source", "release"))
+        if any(map(path.resolve().is_relative_to, handed_out)):
+            raise CourseError(f"Students would get {path}: choose another --output.")
+
     def write(self, path: Path, content: str | bytes) -> None:
         """Write a file whole, and `share` it."""
         write_whole(path, content)

@@ -32,6 +32,9 @@ def find_leaks(lab: Lab, config: Config) -> Iterator[Leak]:
     answers = {name for name, _, _ in hidden}
     shown = [(name, cell.text, cell.is_intended, TAG_IT) for name, cell in cells]
     for name, content in lab.files.items():
+        if holds_this_package(content):
+            sentence = f"Students would get the grader, with its answers, in {name}."
+            yield Leak(sentence, False, "Move that file away.")
         shown.append((name, content.decode(errors="replace"), False, "Move that file away."))
     for place, text, is_intended, remedy in shown:
         if marker := markers.search(text):
@@ -46,6 +49,11 @@ def find_leaks(lab: Lab, config: Config) -> Iterator[Leak]:
             if 2 * sum(len(line) for line in lines if line in squeezed) > sum(map(len, lines)):
                 sentence = f"Students would see the model answer to {name} in {place}."
                 yield Leak(sentence, is_intended or answer.is_intended, remedy)
+
+
+def holds_this_package(content: bytes) -> bool:
+    """Whether it is a zip with our checks in it, such as an autograder or our wheel."""
+    return content.startswith(b"PK") and b"course_utils/checks/" in content
 
 
 def hidden_lines(cell: Cell) -> list[str]:

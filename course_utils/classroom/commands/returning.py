@@ -37,6 +37,7 @@ def export(
     suffix = ".xls" if to == "blackboard" and book and book.delimiter == "\t" else ".csv"
     output = output or course.root / "reports" / f"{lab.name}-{to if lms else 'grades'}{suffix}"
     require_replaceable(output, ".csv" if output.suffix.lower() == ".csv" else suffix)
+    course.require_private(output)
     if to in ("canvas", "brightspace") and worksheet and output.resolve() == worksheet.resolve():
         raise CourseError(f"The import file would replace {worksheet}: choose another --output.")
     found = class_standings(course, lab)
@@ -51,6 +52,7 @@ def export_all(course: Course, output: Path | None = None) -> None:
     """Write the term's table, of every lab that has been released."""
     output = output or course.root / "reports" / "term.csv"
     require_replaceable(output, ".csv")
+    course.require_private(output)
     with open_gradebook(course) as db:
         labs, released = {}, questions.labs(db)
     for name in course.labs():
@@ -94,6 +96,7 @@ def report(course: Course, lab: Lab, output: Path | None, quiet: bool = False) -
     """Write the class report, and return its path."""
     output = output or course.root / "reports" / f"{lab.name}.html"
     require_replaceable(output, ".html")
+    course.require_private(output)
     write_report(course, lab, class_standings(course, lab), output)
     if not quiet:
         say(f"Wrote {output}")

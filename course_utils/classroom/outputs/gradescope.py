@@ -16,6 +16,7 @@ from traitlets.config import Configurable
 from course_utils.classroom import autotests, pages
 from course_utils.classroom.course import Course
 from course_utils.classroom.grade import vetted_job
+from course_utils.classroom.leaks import holds_this_package
 from course_utils.classroom.outputs import gradescope_run
 from course_utils.errors import CourseError
 from course_utils.files import require_replaceable
@@ -44,10 +45,9 @@ def package(course: Course, lab: Lab, output: Path | None) -> str:
     """Write the zip, and return what the instructor needs in order to set the assignment up."""
     output = output or course.root / "reports" / f"{lab.name}-gradescope.zip"
     require_replaceable(output, ".zip")
-    if course.folder("source", lab.name).resolve() in output.resolve().parents:
-        raise CourseError(
-            f"Students would get {output}, with its answers: choose another --output."
-        )
+    course.require_private(output)
+    if output.exists() and output.stat().st_size and not holds_this_package(output.read_bytes()):
+        raise CourseError(f"{output} is not an autograder of ours: choose another --output.")
     settings, requirements = _settings(course), _requirements(lab)
     with course.lock(lab.name):
         lab = autotests.with_kept_tests(course, lab)

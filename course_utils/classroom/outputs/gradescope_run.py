@@ -8,11 +8,12 @@ import pickle
 import sys
 import traceback
 from dataclasses import dataclass, replace
+from os.path import commonpath
 from pathlib import Path
 from typing import Any
 
 from course_utils.classroom.jobs import job_for
-from course_utils.classroom.submission import Submission
+from course_utils.classroom.submission import Submission, is_notebook
 from course_utils.errors import CourseError
 from course_utils.files import write_whole
 from course_utils.grading.job import Graded, Job, Mark
@@ -96,9 +97,16 @@ def _student(about: Path) -> str:
     return min((str(user.get("email") or user.get("id")) for user in users or ()), default="staff")
 
 
+def _home(folder: Path) -> Path:
+    """The folder that the notebooks are in, as a student may have zipped one around them."""
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    homes = [path.parent for path in paths if is_notebook(path)]
+    return folder / commonpath(homes) if homes else folder
+
+
 def _grade(packed: Packed, root: Path) -> Graded:
     student = _student(root / "submission_metadata.json")
-    work = replace(packed.work, student=student, folder=root / "submission")
+    work = replace(packed.work, student=student, folder=_home(root / "submission"))
     try:
         graded = grade(job_for(packed.job, work))
     except Unreadable as error:

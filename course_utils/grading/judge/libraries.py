@@ -1,12 +1,13 @@
 """Where this Python's packages are, and the system's libraries. Nothing is imported to learn it."""
 
 import importlib.util
+import json
 import os
 import re
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,8 +19,9 @@ STANDARD = Path(sysconfig.get_path("stdlib")).resolve()
 PREFIXES = {Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)}
 SYSTEM = """
     /usr/lib64 /lib64 /usr/lib/locale /usr/share/fonts /usr/share/zoneinfo
-    /etc/ld.so.cache /etc/mime.types
+    /usr/local/share/fonts /etc/ld.so.cache /etc/mime.types
 """
+QUOTED = re.compile(r"""["'/](\w[\w./-]{0,99})["']""")
 MODULE = re.compile(r"[^\W\d]\w*(\.py|\.pyc|(\.[\w-]+)?\.so)")
 
 
@@ -46,13 +48,36 @@ def is_installed(folder: Path) -> bool:
 
 
 def importable(folder: Path, depth: int = 1) -> Iterator[Path]:
-    """The modules and packages in it. Of a folder with no `__init__.py`, only its own modules."""
+    """The modules and packages in it. Of a folder with no `__init__.py`, only its own modules.
+
+    A folder that holds nothing but another, as in `google/cloud/`, is passed through.
+    """
     for path in children(folder):
         is_named = path.name.isidentifier() and path.name != "__pycache__"
         if MODULE.fullmatch(path.name) or (is_named and os.access(path / "__init__.py", os.F_OK)):
             yield path
         elif is_named and depth and not is_course(path):
-            yield from importable(path, depth - 1)
+            inside = [child for child in children(path) if child.name != "__pycache__"]
+            is_a_link = len(inside) == 1 and inside[0].is_dir() and not inside[0].is_symlink()
+            yield from importable(path, depth if is_a_link else depth - 1)
+
+
+def editable(folders: Iterable[Path]) -> set[str]:
+    """The packages installed there with `pip install -e`, which may be on no folder of the path."""
+    found = set()
+    for about in (file for folder in folders for file in folder.glob("*-info/direct_url.json")):
+        with suppress(OSError, ValueError):
+            if json.loads(about.read_bytes()).get("dir_info", {}).get("editable"):
+                found.update(about.with_name("top_level.txt").read_text().split())
+    return found
+
+
+def data_beside(module: Path) -> Iterator[Path]:
+    """What a module that is in no package names in its code, and has beside it."""
+    with suppress(OSError):
+        for name in set(QUOTED.findall(module.read_text(errors="replace"))):
+            if os.access(path := module.parent / name, os.F_OK) and path == path.resolve():
+                yield path
 
 
 def real_place(path: Path) -> Path:
@@ -66,6 +91,7 @@ def real_place(path: Path) -> Path:
 def system_files() -> Iterator[Path]:
     """Shared libraries, and the data that they read."""
     whole = [f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}", *SYSTEM.split()]
+    whole += [f"{Path.home()}/{fonts}" for fonts in (".fonts", ".local/share/fonts")]
     whole += [f"{prefix}/share/zoneinfo" for prefix in PREFIXES]
     mixed = ["/usr/lib", "/usr/local/lib", *(f"{prefix}/lib" for prefix in PREFIXES)]
     mixed += filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))

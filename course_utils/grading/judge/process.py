@@ -34,6 +34,7 @@ TICK = 0.05  # seconds between looks at what the process has used
 MAX_THREADS = 64
 JUDGE_SECONDS, JUDGE_MB = 10, 1024  # what the judge may use beyond the student's own allowance
 SET_UP_SECONDS = 60
+REWRITES = 32  # times `file_mb`, written in all. It bounds the files that cannot be seen
 PIECE = 16 * MB  # of a file, in one message
 INHERITED = """
     PATH HOME TMPDIR LANG LD_LIBRARY_PATH MPLCONFIGDIR PYTHONHOME PYTHONUSERBASE PYTHONNOUSERSITE
@@ -59,6 +60,7 @@ def _start_forkserver(*modules: str) -> socket.socket:
     environment = {k: v for k, v in os.environ.items() if k in inherited or "_NUM_THREADS" in k}
     environment |= {"PYTHONPATH": os.pathsep.join(PYTHONPATH)}
     environment |= {"MKL_THREADING_LAYER": "sequential"}  # its OpenMP needs /dev/shm
+    environment |= {"MALLOC_ARENA_MAX": "1"}  # or each thread counts as 64 MB of memory
     environment |= {"PYTHONHASHSEED": "0", "PYTHONBREAKPOINT": "0", "MPLBACKEND": "agg"}
     environment |= {"USER": "student", "JOBLIB_MULTIPROCESSING": "0"}  # `n_jobs` then means one
     command = [sys.executable, "-P", "-m", "course_utils.grading.sandbox.forkserver"]
@@ -143,7 +145,7 @@ class Process(Channel):
                 for start in range(PIECE, len(content), PIECE):
                     self.folder.extend(name, content[start : start + PIECE])
         finally:
-            self._may_write = self._written() + 2 * self.limits.file_mb * MB
+            self._may_write = self._written() + REWRITES * self.limits.file_mb * MB
 
     def close(self) -> None:
         """End the process, and have its scratch folder removed."""

@@ -12,6 +12,8 @@ from course_utils.grading.judge.libraries import (
     IMPORT_PATH,
     PREFIXES,
     children,
+    data_beside,
+    editable,
     importable,
     is_installed,
     locations,
@@ -64,7 +66,10 @@ def _survey(
     packages = {path: real_place(path) for folder in folders for path in importable(folder)}
     linked = set(packages.values()) - packages.keys()
     linked |= set(filter(is_installed, {path.parent for path in linked}))  # for `scipy.libs`
-    beyond = {path for path in linked | imported if not _in(secrets, path)}
+    loose = [path for path in packages if path.suffix == ".py" and not _in(installed, path)]
+    data = {path for module in loose if module not in secrets for path in data_beside(module)}
+    elsewhere_installed = {path for name in editable(installed) - OURS for path in locations(name)}
+    beyond = {p for p in linked | imported | data | elsewhere_installed if not _in(secrets, p)}
     system = set(system_files())
     allowed = _outermost({*installed, *packages, *beyond, *system})
 
@@ -79,7 +84,9 @@ def _survey(
     environment = {*PREFIXES, *folders, *system} - secrets
     return View(
         readable=sorted(map(str, around({*secrets, *other_sites, scratch}, allowed))),
-        listable=sorted(str(path) for path in _outermost(folders | beyond) if path.is_dir()),
+        listable=sorted(
+            str(path) for path in _outermost(folders | beyond | system) if path.is_dir()
+        ),
         needed=sorted(path for path in needed if os.access(path, os.R_OK)),
         secrets={str(path): _a_file_in(path) for path in sorted(around(environment, secrets))},
     )
@@ -122,8 +129,14 @@ def _loose_modules(packages: set[str]) -> set[Path]:
 def _checks() -> set[str]:
     """The loose modules that use this package, and so hold questions, if not for this lab."""
     loose = (folder for folder in IMPORT_PATH if not (is_installed(folder) or is_course(folder)))
-    paths = (path for folder in loose for path in importable(folder, 0) if path.stem not in OURS)
-    return {path.stem for path in paths if any(PACKAGE.name in text for text in _code_in(path))}
+    paths = (path for folder in loose for path in importable(folder, 0))
+    names = {path.stem for path in paths} | editable(filter(is_installed, IMPORT_PATH))
+    return {name for name in names - OURS if any(map(_uses_this_package, locations(name)))}
+
+
+def _uses_this_package(module: Path) -> bool:
+    code = (text for text in _code_in(module) if PACKAGE.name in text)
+    return any(PACKAGE.name in _packages(imported_modules(text)) for text in code)
 
 
 def _code_in(module: Path) -> Iterator[str]:

@@ -16,7 +16,8 @@ from course_utils.grading.sandbox.syscalls import allow_list
 from course_utils.grading.sandbox.user import drop_root
 
 # threadpoolctl, and so scikit-learn, finds its libraries in the process's own memory map.
-KERNEL_FILES = ("/dev/urandom", "/sys/devices/system/cpu", "/proc/self/maps")
+KERNEL_FILES = ["/dev/urandom", "/sys/devices/system/cpu", "/proc/self/maps"]
+KERNEL_FILES += ["/proc/self/stat", "/proc/self/statm", "/proc/stat"]  # for `psutil.Process`
 
 
 def confine(way: Way, limits: Limits, view: View, scratch: Path, kit: Path) -> Proof:

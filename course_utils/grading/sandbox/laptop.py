@@ -9,8 +9,10 @@ import io
 import os
 import pkgutil
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing.context import BaseContext
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +21,9 @@ from IPython.core import interactiveshell
 from matplotlib.mathtext import MathTextParser
 from matplotlib.text import Text
 
-from course_utils.grading.protocol.limits import is_limit
+from course_utils.grading.protocol.limits import MB, is_limit
 
+STACK = 2 * MB  # of a thread. All of it counts as memory, used or not
 SAVERS = {
     "matplotlib.figure:Figure": ["savefig"],
     "numpy": ["save", "savetxt", "savez", "savez_compressed"],
@@ -73,4 +76,7 @@ def forgive(is_testing: Callable[[], bool]) -> None:
             owner = pkgutil.resolve_name(place)
             for name in names:
                 setattr(owner, name, if_possible(getattr(owner, name)))
+    # No process can start, so a thread's lock will do, and `ThreadPool` then needs no /dev/shm.
+    BaseContext.Lock = lambda _: threading.Lock()  # type: ignore[method-assign, assignment, return-value]
+    threading.stack_size(STACK)
     builtins.open = io.open = interactiveshell.io_open = open_making_folders

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import pytest
 
+from course_utils.classroom.demo import release
 from course_utils.classroom.outputs import gradescope_run
 from course_utils.classroom.outputs.gradescope import package
 from course_utils.errors import CourseError
@@ -26,7 +27,9 @@ def total(v):
     for name in 'results/results.json', 'results/new', 'run_autograder':
         try: return open({root!r} + '/' + name, 'a') and 0
         except PermissionError: pass
-    return sum(v)"""
+    from multiprocessing.pool import ThreadPool
+    with ThreadPool(32) as pool:
+        return sum(pool.map(float, v))"""
 
 
 class Autograder:
@@ -81,7 +84,7 @@ def packed(course):
 def test_it_gives_the_scores_and_reasons_that_course_grade_gives(course, autograder):
     work = course.solved(total=PRYING.format(root=str(autograder.root)), average=MEDIAN)
     path = course.hand_in("kim@example.edu", work, "toy (1).ipynb")
-    results = autograder.grade("kim@example.edu", path.parent)
+    results = autograder.grade("kim@example.edu", path.parents[1])  # in a folder, as if zipped
     course.grade()
     ours = course.results()["kim@example.edu"]
 
@@ -169,6 +172,8 @@ def test_settings_reach_the_zip(room):
         ("", "import tests", None, "imports tests, which Gradescope cannot install"),
         ("", "", "gradebook.db", "is not a .zip file"),
         ("", "", "source/toy/auto.zip", "Students would get"),
+        ("", "", "source/huber/auto.zip", "Students would get"),
+        ("", "", "release/toy/auto.zip", "Students would get"),
     ],
 )
 def test_a_package_that_would_do_harm_is_refused(room, setting, code, output, cause):
@@ -177,3 +182,12 @@ def test_a_package_that_would_do_harm_is_refused(room, setting, code, output, ca
     with pytest.raises(CourseError, match=cause):
         package(room.course, room.lab, output and room.root / output)
     assert not list(room.root.rglob("*.zip"))
+
+
+def test_it_replaces_no_other_zip_and_is_never_released(room, course):
+    (download := room.root / "submissions.zip").write_bytes(toy.zipped({"kim.ipynb": b""}))
+    with pytest.raises(CourseError, match="not an autograder of ours"):
+        package(room.course, room.lab, download)
+    shutil.copy(course.zip, room.root / "source/toy/data.zip")
+    with pytest.raises(SystemExit, match=r"get the grader, with its answers, in data\.zip"):
+        release(room.course, "toy")

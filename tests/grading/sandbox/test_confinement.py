@@ -79,6 +79,10 @@ mapped = np.memmap('a', mode='w+', shape=8)
 mapped.flush()
 shutil.copy('a', 'b'), shutil.copy2('a', 'c'), os.rename('b', 'sub/b'), shutil.move('c', 'sub')
 shutil.copytree('sub', 'other'), shutil.rmtree('sub'), tempfile.TemporaryFile(), os.umask(0)
+import locale, multiprocessing.dummy, psutil
+locale.setlocale(locale.LC_ALL, 'C.UTF-8'), psutil.Process().memory_info()
+assert multiprocessing.dummy.Pool(16).map(abs, [-1]) == [1]
+for _ in range(20): np.save('checkpoint', np.zeros(20_000))
 sqlite3.connect('db').execute('create table t (c)')
 assert os.environ['MKL_THREADING_LAYER'] == 'sequential'  # or Intel's OpenMP ends the process
 with threadpoolctl.threadpool_limits(1):
@@ -93,6 +97,10 @@ PAST_A_LIMIT = {
     MAPS.format("tempfile.TemporaryFile()"): "file size limit of 1 MB",
     "for n in range(300): open(str(n), 'w')": "file size limit of 1 MB",
 }
+FINDER = (  # as setuptools installs a package that lies at the top of its project
+    "import sys, types, importlib.machinery as m; sys.meta_path.append(types.SimpleNamespace("
+    "find_spec=lambda name, *_, find=m.PathFinder.find_spec: find(name, [{!r}])))"
+)
 COURSE = ["-c", "from course_utils.cli import main; main()"]
 
 
@@ -183,7 +191,13 @@ def test_packages_can_be_read_wherever_they_are_and_copies_of_ours_nowhere(
     ]
     shutil.copytree(matplotlib.get_cachedir(), tmp_path / "shared", dirs_exist_ok=True)
     files = {
-        "path/module.py": "",
+        "path/module.py": "open(__file__.removesuffix('module.py') + 'words.txt')  # course_utils",
+        "path/words.txt": "",
+        "path/deep/a/b/inner.py": "",
+        "flat/editable/__init__.py": "",
+        f"{packages}/editable-1.dist-info/direct_url.json": '{"dir_info": {"editable": true}}',
+        f"{packages}/editable-1.dist-info/top_level.txt": "editable",
+        f"{packages}/editable.pth": FINDER.format(str(tmp_path / "flat")),
         "path/package/__init__.py": "open(__path__[0] + '/data.csv')",
         "path/package/data.csv": "",
         "path/namespace/inner.py": "",
@@ -201,7 +215,9 @@ def test_packages_can_be_read_wherever_they_are_and_copies_of_ours_nowhere(
     question = toy.hidden("more", 0, "import course_utils, my_checks")
     room.write_source([*toy.CELLS, toy.cell("import module", "more"), question])
 
-    attempts = "import os, module, package, namespace.inner, linked\nresult = []\n"
+    attempts = (
+        "import editable, module, package, namespace.inner, deep.a.b.inner, linked\nresult = []\n"
+    )
     attempts += f"for path in {list(map(str, secrets))}:\n"
     attempts += "    try: result.append(open(path).name)\n    except PermissionError: pass"
     code = f"""
