@@ -19,7 +19,7 @@ test: install
 test-lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet uv
-	$(LOWEST)/bin/uv pip install --python $(LOWEST) --resolution lowest-direct --editable '.[test]'
+	$(LOWEST)/bin/uv pip install --python $(LOWEST) --compile-bytecode --resolution lowest-direct --editable '.[test]'
 	PATH="$(LOWEST)/bin:$$PATH" pytest -n auto --dist loadfile
 
 install: .venv/installed

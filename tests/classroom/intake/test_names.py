@@ -99,7 +99,7 @@ def test_no_name_changes_where_it_is_written(room, kind_and_form, name):
     files = [p for p in room.root.parent.rglob("*") if room.root in p.parents and p.is_file()]
     theirs = [path for path in files if path.read_bytes() == b"Ann's"]
     assert theirs and all(room.root / "submitted/a_poe/toy" in path.parents for path in theirs)
-    assert "timestamp.txt" not in [path.name for path in theirs]
+    assert not (room.root / "submitted/a_poe/toy/timestamp.txt").exists()
     assert [path.name for path in (room.root / "submitted/bkim/toy").iterdir()] == ["toy.ipynb"]
 
 
