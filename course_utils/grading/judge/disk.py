@@ -30,10 +30,12 @@ class Disk:
         """Whether any has been made in its folder. That is much quicker to learn than a size."""
         return bool(os.lstat(self._folder).st_mtime)
 
+    def is_due(self) -> bool:
+        """Whether to look again while its code runs. A look when that ends is never skipped."""
+        return time.monotonic() >= self._next_look
+
     def exceeds(self, most: int) -> bool:
         """Whether it has more bytes than this, or has put some where they cannot be counted."""
-        if time.monotonic() < self._next_look:
-            return False
         started, total = time.thread_time(), 0
         try:
             for size in self._sizes():

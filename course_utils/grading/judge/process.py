@@ -167,8 +167,7 @@ class Process(Channel):
 
     def count_holdings(self) -> None:
         """Raise `Stopped` if it has too many threads, or too much on disk."""
-        if self._process.num_threads() > MAX_THREADS:
-            raise Stopped(f"It went past the limit of {MAX_THREADS} threads.")
+        self._count_threads()
         self._count_new_files()
 
     def exchange(self, handle: int | str, arguments: tuple, keywords: dict) -> tuple[Any, dict]:
@@ -225,9 +224,14 @@ class Process(Channel):
         backstop = 60 + 30 * self._allowed  # for a process that neither runs nor sleeps
         if self._used() > self._allowed or self._looked - self._started > backstop:
             raise Stopped(f"It ran past the CPU time limit of {self._allowed:g} s.")
-        self.count_holdings()
-        if self._written() > self._may_write or (self._disk and self._disk.exceeds(self._may_keep)):
+        self._count_threads()
+        is_full = self._disk and self._disk.is_due() and self._disk.exceeds(self._may_keep)
+        if is_full or self._written() > self._may_write:
             raise self._wrote_too_much()
+
+    def _count_threads(self) -> None:
+        if self._process.num_threads() > MAX_THREADS:
+            raise Stopped(f"It went past the limit of {MAX_THREADS} threads.")
 
     def _count_new_files(self) -> None:
         if self._disk and self._disk.has_new_files() and self._disk.exceeds(self._may_keep):
