@@ -49,6 +49,7 @@ def demo(root: Path, size: int) -> None:
         pages.append((name, feedback, returning.report(course, lab, None, quiet=True)))
         say()
     say("The written answers were made up too, and some carry made-up marks.")
+    say("They come from a few texts, which is why so many are flagged as near copies.")
     for name, feedback, _ in pages:
         say(f"Open a student's feedback on {name}: {feedback}", "bold")
     for name, _, report in pages:
