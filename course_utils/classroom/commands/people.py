@@ -64,11 +64,9 @@ def join(course: Course, old: str, new: str, lab: str | None = None) -> None:
         elif old not in filed[lab]:
             raise CourseError(f"{old} has no work in {lab}.")
         else:
-            receipt, teams = (
-                Receipt.read(course.sidecar("submitted", lab, old)),
-                groups.read(db, lab),
-            )
-            if not teams.get(old):  # then it was misfiled, and so would their next work be
+            receipt = Receipt.of(course, lab, old)
+            # Outside a group it was misfiled, and so would their next work be.
+            if not groups.read(db, lab).get(old):
                 people.link(db, student, people.ids(**{receipt.lms: receipt.sender}))
             people.enrol(db, student)
             joining.give(db, course, lab, old, student)
@@ -121,7 +119,7 @@ def extend(course: Course, lab: Lab, name: str, days: float) -> None:
     with open_lab(course, lab.name) as db:
         teams, student = groups.members(db, lab.name), _student(db, course, name)
         students = [student] if student else teams.get(groups.finder(teams)(name))
-        has_roster = any(person.id_of(people.ROSTER) for person in people.read(db).values())
+        has_roster = people.has_roster(people.read(db))
     if not students:
         if has_roster or course.students_in("submitted", lab.name):
             raise CourseError(

@@ -32,7 +32,7 @@ class CourseAPI(NbGraderAPI):
     def read_due(self, text: str) -> datetime:
         """A due date as typed, in UTC. With no zone it is in the one that the lists show."""
         try:
-            return read_time(text, self.course.zone or zone_named(self.timezone))
+            return read_time(text, zone_named(self.timezone))
         except ValueError as error:
             raise CourseError(f"The due date was not saved: {error}.") from None
 
@@ -51,7 +51,7 @@ class CourseAPI(NbGraderAPI):
         """The time that counts. The lists take work for ungraded unless the gradebook has it."""
         work = Submission(student_id, self.course.folder("submitted", assignment_id, student_id))
         with suppress(ValueError):
-            receipt = Receipt.read(self.course.sidecar("submitted", assignment_id, student_id))
+            receipt = Receipt.of(self.course, assignment_id, student_id)
             return time_of(work, receipt, self.course.zone)
         return None
 

@@ -64,11 +64,12 @@ class Collect(ExchangeCollect):
                 self.log.warning("%s is owned by %s: is it really theirs?", path, path.owner())
         work, time = self._read(path)
         own = {name: content for name, content in work.items() if name not in EXCHANGE_FILES}
+        own_digest = digest(own.items())
         earlier = path.parent.glob(glob.escape(f"{record['username']}+{lab}+") + "*")
         receipt = Receipt(
             serial=serial_of(time),
-            work=digest(own.items()),
-            latest={EXCHANGE: digest(own.items())},
+            work=own_digest,
+            latest={EXCHANGE: own_digest},
             downloads=[digest([(path.name, b"")])],
             lms=EXCHANGE,
             firsts=earliest(*(firsts(*self._read(other)) for other in earlier)),

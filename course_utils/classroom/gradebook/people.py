@@ -72,6 +72,11 @@ def read(db: Connection) -> dict[str, Person]:
     }
 
 
+def has_roster(known: dict[str, Person]) -> bool:
+    """Whether `course roster` has listed any of these people."""
+    return any(person.id_of(ROSTER) for person in known.values())
+
+
 def names(db: Connection, only: list[str]) -> dict[str, str]:
     """The names of those of these students whom the gradebook knows. One may be empty."""
     query = select(*STUDENT.c["id", "first_name", "last_name"]).where(STUDENT.c.id.in_(only))

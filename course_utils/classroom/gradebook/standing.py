@@ -99,13 +99,13 @@ def standings(course: Course, lab: Lab, only: str | None = None) -> list[Standin
     students = sorted((everyone if only is None else {only}) - course.excluded)
     spellings = Counter(student.casefold() for student in students)
     owners = {known_as: person.id for person in known.values() for known_as in person.ids}
-    has_roster = any(known_as.kind == people.ROSTER for known_as in owners)
+    has_roster = people.has_roster(known)
     policy = AssignLatePenalties(config=course.config).plugin_class(config=course.config)
 
     found = []
     for student in students:
         work = course.submission(lab, student)
-        receipt = Receipt.read(course.sidecar("submitted", lab.name, student))
+        receipt = Receipt.of(course, lab.name, student)
         standing = Standing(student, known.get(student, Person("")).name or receipt.name, receipt)
         members = [s for s in shares.members.get(student, [student]) if s not in course.excluded]
         standing.people = [known.get(s) or Person(s, last_name=standing.name) for s in members]
@@ -255,5 +255,5 @@ def _add_lateness(
 
 
 def _time(course: Course, lab: Lab, student: str) -> datetime | None:
-    receipt = Receipt.read(course.sidecar("submitted", lab.name, student))
+    receipt = Receipt.of(course, lab.name, student)
     return time_of(course.submission(lab, student), receipt, course.zone)

@@ -42,6 +42,11 @@ def open_archive(source: Path | bytes, label: str, limit_mb: int) -> Iterator[Fi
         yield _visible({entry.filename: partial(_read, archive, entry) for entry in entries})
 
 
+def may_hold_notebook(name: str) -> bool:
+    """Whether a file so named is a notebook, or a zip in which one may be."""
+    return is_notebook(Path(name)) or name.lower().endswith(".zip")
+
+
 def outer_folder(files: Files) -> str:
     """The folders that are around every file, with a `/` after each."""
     shared = commonpath([path.rpartition("/")[0] for path in files] or [""])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from course_utils.classroom.course import Course
 from course_utils.classroom.intake import moodle
-from course_utils.classroom.intake.archive import Files
+from course_utils.classroom.intake.archive import Files, may_hold_notebook
 from course_utils.classroom.intake.filing import Work, digest, file_work, firsts
 from course_utils.classroom.intake.lms import Match
 from course_utils.classroom.intake.receipt import UNKNOWN, Receipt, earliest, serial_of
@@ -54,7 +54,7 @@ class Download:
     def _firsts(self, student: str, work: Work, time: str) -> dict[str, str]:
         """Moodle's time is from a worksheet, which may be missing, or older than the download."""
         if self.route == moodle.NAME:
-            old = Receipt.read(self.course.sidecar("submitted", self.lab.name, student))
+            old = Receipt.of(self.course, self.lab.name, student)
             if old.time and time in ("", old.time):
                 return firsts(work, UNKNOWN) | old.firsts
         return firsts(work, time) if time else {}
@@ -63,7 +63,7 @@ class Download:
         """That of the latest upload that has a notebook."""
 
         def rank(path: str) -> tuple[bool, int]:
-            has_notebook = is_notebook(Path(own[path].file)) or path.lower().endswith(".zip")
+            has_notebook = may_hold_notebook(own[path].file)
             return has_notebook and path not in self.skipped, own[path].receipt.serial
 
         receipt, work_digest = own[max(own, key=rank)].receipt, digest(work.items())

@@ -12,7 +12,12 @@ from course_utils.classroom.gradebook import people
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.directory import Directory
 from course_utils.classroom.intake import kinds, plain
-from course_utils.classroom.intake.archive import Files, open_archive, outer_folder
+from course_utils.classroom.intake.archive import (
+    Files,
+    may_hold_notebook,
+    open_archive,
+    outer_folder,
+)
 from course_utils.classroom.intake.attempts import Attempt, Download
 from course_utils.classroom.intake.filing import digest
 from course_utils.classroom.intake.lms import Match
@@ -74,7 +79,7 @@ def collect(course: Course, lab: Lab, archive: Path, options: Options | None = N
         for student, own in sorted(attempts.items()):
             try:
                 happened = download.file(student, own, options.force)
-                receipt = Receipt.read(course.sidecar("submitted", lab.name, student))
+                receipt = Receipt.of(course, lab.name, student)
                 outcome.matched.append((student, receipt, happened))
             except (CourseError, OSError) as error:
                 outcome.failures[student] = str(error)
@@ -97,9 +102,7 @@ def _read(
         kind, matches = kinds.recognise(files, lab, is_known, options.kind)
     if options.worksheet and kind != "Moodle":
         raise CourseError(f"--worksheet is for Moodle, and {archive} is a {kind} download.")
-    if not any(
-        is_notebook(Path(m.file)) or m.file.lower().endswith(".zip") for m in matches.values()
-    ):
+    if not any(may_hold_notebook(match.file) for match in matches.values()):
         paths = list(files)
         seen = ", ".join([*paths[:8], "…"] if len(paths) > 8 else paths) or "no files"
         raise CourseError(

@@ -71,7 +71,7 @@ def shelve(course: Course, lab: str, student: str, onto: str = "") -> Path:
     It goes among the student's own earlier ones, or `onto` another's.
     """
     version = next_shelf(course, lab, onto or student)
-    Receipt.read(course.sidecar("submitted", lab, student)).write(course, Path(f"{version}.json"))
+    Receipt.of(course, lab, student).write(course, Path(f"{version}.json"))
     return course.folder("submitted", lab, student).rename(version)
 
 

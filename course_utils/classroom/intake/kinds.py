@@ -1,14 +1,12 @@
 """The LMSs that we know, and which of them a download or a class list is from."""
 
 from collections.abc import Callable
-from pathlib import PurePosixPath
 
 from course_utils.classroom.gradebook.people import LOGIN
 from course_utils.classroom.intake import blackboard, brightspace, canvas, moodle, plain
-from course_utils.classroom.intake.archive import Files
+from course_utils.classroom.intake.archive import Files, may_hold_notebook
 from course_utils.classroom.intake.lms import Lms, Match
 from course_utils.classroom.intake.sheet import Sheet
-from course_utils.classroom.submission import is_notebook
 from course_utils.errors import CourseError
 from course_utils.grading.notebook.lab import Lab
 
@@ -31,9 +29,7 @@ def recognise(
     if said and (lms := LMSS.get(said.title())):
         return lms.NAME, lms.match(files, lab.name)
     readings = {} if said else {name: lms.match(files, lab.name) for name, lms in LMSS.items()}
-    work = [
-        path for path in files if is_notebook(PurePosixPath(path)) or path.lower().endswith(".zip")
-    ]
+    work = list(filter(may_hold_notebook, files))
     work = work or list(files)
     fits = {name: sum(path in found for path in work) for name, found in readings.items()}
     best = [name for name in fits if fits[name] == max(fits.values()) > len(work) / 2]

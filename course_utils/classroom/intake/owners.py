@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import groups, people
 from course_utils.classroom.gradebook.directory import Directory, Found
-from course_utils.classroom.gradebook.people import LOGIN, ROSTER, TYPED, Person
+from course_utils.classroom.gradebook.people import LOGIN, TYPED, Person
 from course_utils.classroom.intake import canvas, join, moodle, roster
 from course_utils.classroom.intake.lms import Match
 from course_utils.classroom.intake.receipt import UNKNOWN, Receipt
@@ -89,7 +89,7 @@ class Owners:
             people.unlink(self.db, who.id)
             join.join(self.db, self.course, who.id, holder)
         for member in members:
-            receipt = Receipt.read(self.course.sidecar("submitted", self.lab, member))
+            receipt = Receipt.of(self.course, self.lab, member)
             if receipt.name == who.name != "" and not receipt.given_to:
                 join.give(self.db, self.course, self.lab, member, holder)
 
@@ -97,7 +97,7 @@ class Owners:
         known, senders = people.read(self.db), self._unsettled()
         listed = Directory(person for person in known.values() if person.is_listed)
         linked = {known_as: person.id for person in known.values() for known_as in person.ids}
-        has_roster = any(known_as.kind == ROSTER for known_as in linked)
+        has_roster = people.has_roster(known)
         outcomes = dict(zip(senders, listed.find_all(senders), strict=True))
         for who, found in outcomes.items():
             student = found.student or next((linked[i] for i in who.ids if i in linked), who.id)
@@ -127,7 +127,7 @@ class Owners:
             return
         is_masked = _is_anonymous(self.matches[0].who.id)
         for earlier in self.course.students_in("submitted", self.lab):
-            receipt = Receipt.read(self.course.sidecar("submitted", self.lab, earlier))
+            receipt = Receipt.of(self.course, self.lab, earlier)
             if receipt.lms != canvas.NAME or _is_anonymous(earlier) == is_masked:
                 continue
             same = list(senders.get(receipt.serial, ()))

@@ -46,6 +46,11 @@ class Receipt:
             values["lms"] = "Moodle" if "/" in values["reply"] else "Canvas"
         return cls(**values)
 
+    @classmethod
+    def of(cls, course: Course, lab: str, student: str) -> "Receipt":
+        """The receipt of what the student has in submitted/."""
+        return cls.read(course.sidecar("submitted", lab, student))
+
     def write(self, course: Course, path: Path) -> None:
         """Replace the file, whole."""
         write_versioned(path, VERSION, asdict(self))

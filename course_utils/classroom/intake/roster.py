@@ -66,7 +66,7 @@ def enrol(db: Connection, course: Course, rows: list[Person]) -> Enrolled:
     whoever it is in the roster already, and its own if it is no one.
     """
     known, outcome = people.read(db), Enrolled()
-    outcome.is_first = not any(person.id_of(ROSTER) for person in known.values())
+    outcome.is_first = not people.has_roster(known)
     joined = {v: person.id for person in known.values() for k, v in person.ids if k == TYPED}
     listed = {student: person for student, person in known.items() if person.is_listed}
     for row, found in zip(rows, Directory(listed.values()).find_all(rows), strict=True):
