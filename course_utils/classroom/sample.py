@@ -38,14 +38,16 @@ def samples_of(lab: str) -> Path:
     return PACKAGE / "checks" / lab / "samples.toml"
 
 
-def write_class(course: Course, lab: Lab, size: int) -> dict[str, dict[str, float]]:
+def write_class(
+    course: Course, lab: Lab, size: int, slips: tuple[int, ...] = SLIPS
+) -> dict[str, dict[str, float]]:
     """Hand in `size` notebooks. Returns the share that each one's written answers deserve."""
     stock = tomllib.loads(samples_of(lab.name).read_text("utf-8"))
     deserved, (notebook,) = {}, lab.notebooks
     for number in range(1, size + 1):
         student, answers = f"student{number:02}", model_answers(notebook)
         rng = random.Random(f"{lab.name}/{student}")
-        for slip in rng.sample(stock["slip"], rng.choice(SLIPS)):
+        for slip in rng.sample(stock["slip"], rng.choice(slips)):
             answers[slip["cell"]] = answers[slip["cell"]].replace(slip["old"], slip["new"])
         prose = {item["cell"]: item for item in rng.sample(stock["prose"], len(stock["prose"]))}
         answers |= {name: item["text"] for name, item in prose.items()}
