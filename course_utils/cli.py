@@ -1,5 +1,8 @@
 """The `course` command. Each command imports what it needs, so that `--help` is instant."""
 
+import atexit
+import gc
+import os
 import sys
 from enum import StrEnum
 from importlib import import_module
@@ -9,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from course_utils import workers
 from course_utils.errors import CourseError
 
 if TYPE_CHECKING:
@@ -155,6 +159,8 @@ def grade(
     force: Annotated[bool, Option("--force", help="Also regrade what is up to date.")] = False,
 ) -> None:
     """Grade what is new or stale, and list what needs a person. Hand marks are kept."""
+    if not scheduler:  # these start on another core, while this one imports nbgrader
+        workers.prepare("course_utils.grading.judge.warm:for_any_lab")
     from course_utils.classroom.commands import grading
     from course_utils.classroom.grade import grade_class
 
@@ -344,6 +350,9 @@ def main() -> None:
     # jsonschema, under nbgrader, spends over a second on this optional IRI parser. No schema that
     # we meet has an IRI, so we decline it.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    os.environ.update(workers.ONE_THREAD)  # the sums are done in workers
+    gc.set_threshold(workers.PATIENT_GC)
+    atexit.register(gc.freeze)  # or Python searches all that was imported, only to exit
     try:
         app()
     except CourseError as error:

@@ -2,20 +2,26 @@
 
 Either way a thread hands each call to a long-lived process of its own. So a call has a main thread
 and one BLAS thread wherever it runs, and a call that crashes its process takes no other with it.
+A machine's workers are forks of one process, so that they import and `prepare` only once.
 """
 
+import gc
 import os
 import pickle
+import pkgutil
 import queue
+import signal
 import subprocess
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
-from typing import Any, TypeVar
+from multiprocessing.connection import Connection, Pipe
+from multiprocessing.reduction import recv_handle, send_handle
+from typing import Any, NoReturn, TypeVar
 
 from course_utils.cluster import Cluster
 
@@ -23,7 +29,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_idle: list[subprocess.Popen[bytes]] = []
+PATIENT_GC = 50_000  # new objects between searches for garbage. Python's 700 slows importing
+_idle: list[Connection] = []
 
 
 def run_all(
@@ -55,22 +62,62 @@ def run_one(function: Callable[[Item], Result], item: Item) -> Result:
     try:
         worker = _idle.pop()
     except IndexError:
-        command = [sys.executable, "-P", "-m", __name__]
-        pipe = subprocess.PIPE
-        worker = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, env=os.environ | ONE_THREAD, start_new_session=True
-        )
-    assert worker.stdin and worker.stdout
+        worker = _origin.new_worker()
     try:
-        pickle.dump(request, worker.stdin)
-        worker.stdin.flush()
-        result, error = pickle.load(worker.stdout)
-    except (EOFError, BrokenPipeError):
-        raise ChildProcessError(f"a worker process ended with status {worker.wait()}") from None
+        worker.send_bytes(request)
+        result, error = worker.recv()
+    except (EOFError, OSError):
+        raise ChildProcessError("a worker process was killed, or crashed") from None
     _idle.append(worker)
     if error:
         raise error
     return result
+
+
+def prepare(function: str, *arguments: object) -> None:
+    """Make a call once, ahead of this machine's first workers, which start with what it left.
+
+    `function` is a `module:name`, so that the caller need neither import it nor wait for it. It
+    must be a mere head start, as nothing is heard of its result or its error.
+    """
+    if not _idle:
+        _origin.send(pickle.dumps((function, arguments)))
+
+
+class _Origin:
+    """The process from which every worker is forked. It starts when it is first needed."""
+
+    def __init__(self) -> None:
+        self._turn = threading.RLock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def send(self, request: bytes) -> None:
+        with self._turn, suppress(ConnectionError):
+            if not self._process or self._process.poll() is not None:
+                self._start()
+            self._line.send_bytes(request)
+
+    def new_worker(self) -> Connection:
+        ours, theirs = Pipe()
+        with self._turn, theirs, suppress(ConnectionError):  # then the worker's line ends too
+            self.send(b"")
+            send_handle(self._line, theirs.fileno(), None)
+        return ours
+
+    def _start(self) -> None:
+        self._line, theirs = Pipe()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | ONE_THREAD,
+                start_new_session=True,
+            )
+
+
+_origin = _Origin()
 
 
 class _Cores(ThreadPoolExecutor):
@@ -88,16 +135,31 @@ class _Cores(ThreadPoolExecutor):
         self.shutdown(wait=False, cancel_futures=True)
 
 
-def _serve() -> None:
-    """A worker's life: answer calls until the parent's end of the pipe closes, even mid-call."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a stray print must not corrupt a reply
+def _fork_workers(line: Connection) -> None:
+    """The origin's life. A request is from `prepare`, or is empty and a worker's line follows."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that none is left a zombie
+    while True:
+        if request := line.recv_bytes():
+            with suppress(Exception):
+                function, arguments = pickle.loads(request)
+                pkgutil.resolve_name(function)(*arguments)
+            continue
+        gc.freeze()  # so that no worker searches it, or copies it
+        with Connection(recv_handle(line)) as worker:
+            if os.fork() == 0:
+                line.close()
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                _serve(worker)
+
+
+def _serve(line: Connection) -> NoReturn:
+    """A worker's life: answer calls until the parent's end of the line closes, even mid-call."""
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
             while True:
-                requests.put(pickle.load(sys.stdin.buffer))
+                requests.put(line.recv_bytes())
         finally:
             os._exit(0)
 
@@ -110,9 +172,11 @@ def _serve() -> None:
         except Exception as error:
             error.add_note(traceback.format_exc())
             reply = None, error
-        pickle.dump(reply, replies)
-        replies.flush()
+        line.send(reply)
 
 
 if __name__ == "__main__":
-    _serve()
+    gc.set_threshold(PATIENT_GC)
+    with suppress(EOFError, ConnectionError):
+        _fork_workers(Connection(int(sys.argv[1])))
+    os._exit(0)

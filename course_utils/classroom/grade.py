@@ -15,7 +15,7 @@ from course_utils.grading.job import Graded, Job
 from course_utils.grading.judge.grade import grade
 from course_utils.grading.notebook.lab import Lab
 from course_utils.grading.notebook.read import Unreadable
-from course_utils.workers import run_all
+from course_utils.workers import prepare, run_all
 
 
 @dataclass
@@ -50,6 +50,8 @@ def grade_class(
         due = [standing.student for standing in everyone if force or standing.is_due]
         summary.unchanged = len(everyone) - len(due)
         if due:
+            if not scheduler:
+                prepare("course_utils.grading.judge.warm:for_lab", lab, course.secrets)
             job, findings = vetted_job(course, lab, scheduler, afresh=force)
             summary.notices += findings
             _grade_each(course, job, due, jobs, scheduler, summary)

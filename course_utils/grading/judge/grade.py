@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from course_utils.grading.job import Graded, GradedNotebook, Job, Mark, Vetting
-from course_utils.grading.judge.process import forkserver
+from course_utils.grading.judge import servers
 from course_utils.grading.judge.run import Result, run
 from course_utils.grading.notebook import answers, picture_files, strays
 from course_utils.grading.notebook.choose import choose
@@ -22,7 +22,7 @@ DOUBTED = "It passed in your notebook, but not when the grader tried it. Staff w
 
 def grade(job: Job) -> Graded:
     """Whatever was handed in, the result has every question's mark or else a cause."""
-    forkserver(job.lab)  # it warms up while we read
+    servers.for_lab(job.lab)  # it warms up while we read
     try:
         chosen = choose(job.lab, job.candidates)
     except Unreadable as error:

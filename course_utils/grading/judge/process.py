@@ -5,14 +5,10 @@ import resource
 import select
 import signal
 import socket
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
-from functools import lru_cache
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -20,10 +16,9 @@ import psutil
 
 from course_utils.errors import CourseError
 from course_utils.grading.job import Job
-from course_utils.grading.judge import ways
+from course_utils.grading.judge import servers, ways
 from course_utils.grading.judge.disk import BLOCK, Disk, room_for
 from course_utils.grading.judge.survey import survey
-from course_utils.grading.notebook.lab import Lab
 from course_utils.grading.protocol import services
 from course_utils.grading.protocol.channel import Channel, Proxy
 from course_utils.grading.protocol.confinement import Proof, View, Way
@@ -36,44 +31,8 @@ JUDGE_SECONDS, JUDGE_MB = 10, 1024  # what the judge may use beyond the student'
 SET_UP_SECONDS = 60
 REWRITES = 32  # times `file_mb`, written in all. It bounds the files that cannot be seen
 PIECE = 16 * MB  # of a file, in one message
-INHERITED = """
-    PATH HOME TMPDIR LANG LD_LIBRARY_PATH MPLCONFIGDIR PYTHONHOME PYTHONUSERBASE PYTHONNOUSERSITE
-"""
-# Taken now, as an entry may be relative and the judge later works in another folder.
-PYTHONPATH = [str(Path(p).resolve()) for p in os.getenv("PYTHONPATH", "").split(os.pathsep) if p]
 
 _proved: dict[bool, tuple[View, Way]] = {}  # the way that was found, by `allow_unconfined`
-
-
-def forkserver(lab: Lab) -> socket.socket:
-    """This judge's fork server, warm for the lab. The first call starts it, and does not wait."""
-    modules = {name for name in lab.modules if name.partition(".")[0] not in lab.own_modules}
-    if any(notebook.judged_tests for notebook in lab.notebooks):
-        modules.add("labkit")  # a question asks it what was drawn
-    return _start_forkserver(*sorted(modules))
-
-
-@lru_cache(maxsize=1)  # another lab's server ends when its socket is dropped
-def _start_forkserver(*modules: str) -> socket.socket:
-    ours, theirs = socket.socketpair()
-    inherited = INHERITED.split()
-    environment = {k: v for k, v in os.environ.items() if k in inherited or "_NUM_THREADS" in k}
-    environment |= {"PYTHONPATH": os.pathsep.join(PYTHONPATH)}
-    environment |= {"MKL_THREADING_LAYER": "sequential"}  # its OpenMP needs /dev/shm
-    environment |= {"MALLOC_ARENA_MAX": "1"}  # or each thread counts as 64 MB of memory
-    environment |= {"PYTHONHASHSEED": "0", "PYTHONBREAKPOINT": "0", "MPLBACKEND": "agg"}
-    environment |= {"USER": "student", "JOBLIB_MULTIPROCESSING": "0"}  # `n_jobs` then means one
-    command = [sys.executable, "-P", "-m", "course_utils.grading.sandbox.forkserver"]
-    with theirs:
-        subprocess.Popen(
-            [*command, str(theirs.fileno()), *modules],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            pass_fds=[theirs.fileno()],
-            env=environment | {"NBGRADER_EXECUTION": "autograde"},
-            start_new_session=True,  # to outlive a killed grader, and clean up after it
-        )
-    return ours
 
 
 def confined(job: Job) -> "Process":
@@ -113,15 +72,13 @@ class Process(Channel):
         self._may_write = float("inf")
         self._may_keep = job.limits.file_mb * MB + BLOCK  # and the link to its kit
         self._disk: Disk | None = None
-        self._server = forkserver(job.lab)
-        self._socket, theirs = socket.socketpair()
+        self._server, pid = servers.own(job.lab), b""
+        self._socket = servers.fork(self._server)
         self._socket.setblocking(False)
-        for end in self._socket, theirs:  # so that a data set crosses in one piece
-            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, MB)
-        with theirs, suppress(ConnectionError):
-            socket.send_fds(self._server, [bytes(4)], [theirs.fileno()])
-        if not (pid := self._server.recv(4)):
-            _start_forkserver.cache_clear()
+        with suppress(ConnectionError):
+            pid = self._server.recv(4)
+        if not pid:
+            servers.forget()
             raise ChildProcessError("the fork server has ended")
         self._process = psutil.Process(int.from_bytes(pid))
         try:
