@@ -39,7 +39,7 @@ def refusal(job):
 def run(process, code):
     try:
         with process.allowance(10):
-            process.student.run(code, code, "given", "", lambda _: None)
+            process.student.run(code, code, "given", "", lambda _: None, 0, "")
             return (process.student.lookup("result") or [None])[0]
     except Stopped as stop:
         return str(stop)

@@ -2,15 +2,16 @@
 
 import os
 import resource
-import select
 import signal
 import socket
+import struct
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
+from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import psutil
 
@@ -20,18 +21,21 @@ from course_utils.grading.judge import servers, ways
 from course_utils.grading.judge.disk import BLOCK, Disk, room_for
 from course_utils.grading.judge.survey import survey
 from course_utils.grading.protocol import services
-from course_utils.grading.protocol.channel import Channel, Proxy
+from course_utils.grading.protocol.channel import Channel, Message, Proxy
 from course_utils.grading.protocol.confinement import Proof, View, Way
 from course_utils.grading.protocol.limits import MB, Stopped, is_limit
 from course_utils.labkit.core.lines import Raised
 
 TICK = 0.05  # seconds between looks at what the process has used
+ONE_TICK = struct.pack("ll", 0, int(TICK * 1e6))  # as a socket's timeout
 MAX_THREADS = 64
 JUDGE_SECONDS, JUDGE_MB = 10, 1024  # what the judge may use beyond the student's own allowance
 SET_UP_SECONDS = 60
 REWRITES = 32  # times `file_mb`, written in all. It bounds the files that cannot be seen
 PIECE = 16 * MB  # of a file, in one message
 
+Moved = TypeVar("Moved", int, bytes)
+_process_of = lru_cache(maxsize=1)(psutil.Process)
 _proved: dict[bool, tuple[View, Way]] = {}  # the way that was found, by `allow_unconfined`
 
 
@@ -65,6 +69,7 @@ class Process(Channel):
         super().__init__(self._write, self._read)
         self.limits = job.limits
         self.seconds = 0.0  # used in the latest allowance
+        self._cpu_before = 0.0  # what it had used in all when that ended
         self.folder = cast(services.Confined, self._proxy(services.Confined))
         self.student = cast(services.Student, self._proxy(services.Student))
         self.assistant = cast(services.Assistant, self._proxy(services.Assistant))
@@ -74,7 +79,8 @@ class Process(Channel):
         self._disk: Disk | None = None
         self._server, pid = servers.own(job.lab), b""
         self._socket = servers.fork(self._server)
-        self._socket.setblocking(False)
+        for timeout in socket.SO_RCVTIMEO, socket.SO_SNDTIMEO:  # Python's own costs a call more
+            self._socket.setsockopt(socket.SOL_SOCKET, timeout, ONE_TICK)
         with suppress(ConnectionError):
             pid = self._server.recv(4)
         if not pid:
@@ -114,23 +120,23 @@ class Process(Channel):
         """Raise `Stopped` if the calls made inside go past a limit, on either side."""
         self._allowed, self._asleep = seconds, 0.0
         self._started = self._looked = time.monotonic()
-        self._cpu_before = self._cpu()
         try:
             with _judge_limits(seconds + JUDGE_SECONDS, self.limits.memory_mb + JUDGE_MB):
                 yield
             self._count_new_files()
         finally:
-            self.seconds = self._used()
+            cpu = self._cpu()
+            self.seconds, self._cpu_before = self._used(cpu), cpu
 
     def count_holdings(self) -> None:
         """Raise `Stopped` if it has too many threads, or too much on disk."""
         self._count_threads()
         self._count_new_files()
 
-    def exchange(self, handle: int | str, arguments: tuple, keywords: dict) -> tuple[Any, dict]:
+    def outcome(self, reply: Message) -> tuple[Any, dict]:
         """As for any channel, but an error that means a limit was hit becomes `Stopped`."""
         try:
-            return super().exchange(handle, arguments, keywords)
+            return super().outcome(reply)
         except MemoryError:  # its own, or the judge's on what it sent
             raise Stopped(f"It went past the memory limit of {self.limits.memory_mb} MB.") from None
         except OSError as error:
@@ -146,40 +152,36 @@ class Process(Channel):
     def _write(self, data: bytes) -> None:
         rest = memoryview(data)
         while rest:
-            try:
-                rest = rest[self._socket.send(rest) :]
-            except BlockingIOError:
-                self._wait([], [self._socket])
-            except ConnectionError:
-                raise Stopped("It ended the Python process.") from None
+            rest = rest[self._watching(self._socket.send, rest) :]
 
     def _read(self, size: int) -> bytes:
         while len(self._unread) < size:
-            self._wait([self._socket], [])
-            piece = b""
-            with suppress(ConnectionError):
-                piece = self._socket.recv(max(MB // 16, size - len(self._unread)))
-            if not piece:
-                raise Stopped("It ended the Python process.")
-            self._unread += piece
+            wanted = max(MB // 16, size - len(self._unread))
+            self._unread += self._watching(self._socket.recv, wanted)
         data = bytes(memoryview(self._unread)[:size])
         del self._unread[:size]
         return data
 
-    def _wait(self, readers: list[socket.socket], writers: list[socket.socket]) -> None:
+    def _watching(self, transfer: Callable[[Any], Moved], argument: object) -> Moved:
+        """Send or receive something, and meanwhile hold the process to its limits."""
         while True:
-            ready = any(select.select(readers, writers, [], TICK))
-            if not ready and self._process.status() == psutil.STATUS_SLEEPING:
-                self._asleep += TICK
             if time.monotonic() - self._looked >= TICK:
                 self._enforce()
-            if ready:
-                return
+            try:
+                if moved := transfer(argument):
+                    return moved
+            except BlockingIOError:  # a tick has passed
+                if self._process.status() == psutil.STATUS_SLEEPING:
+                    self._asleep += TICK
+                continue
+            except ConnectionError:
+                pass
+            raise Stopped("It ended the Python process.")
 
     def _enforce(self) -> None:
         self._looked = time.monotonic()
         backstop = 60 + 30 * self._allowed  # for a process that neither runs nor sleeps
-        if self._used() > self._allowed or self._looked - self._started > backstop:
+        if self._used(self._cpu()) > self._allowed or self._looked - self._started > backstop:
             raise Stopped(f"It ran past the CPU time limit of {self._allowed:g} s.")
         self._count_threads()
         is_full = self._disk and self._disk.is_due() and self._disk.exceeds(self._may_keep)
@@ -205,8 +207,8 @@ class Process(Channel):
     def _cpu(self) -> float:
         return sum(self._process.cpu_times()[:2])
 
-    def _used(self) -> float:
-        return max(self._cpu() - self._cpu_before, self._asleep)
+    def _used(self, cpu: float) -> float:
+        return max(cpu - self._cpu_before, self._asleep)
 
 
 @contextmanager
@@ -220,7 +222,7 @@ def _judge_limits(seconds: float, memory_mb: int) -> Iterator[None]:
     signal.setitimer(signal.ITIMER_PROF, seconds)
     before = resource.getrlimit(resource.RLIMIT_AS)
     with suppress(ValueError):  # the system has a lower limit already
-        room = psutil.Process().memory_info().vms + memory_mb * MB
+        room = _process_of(os.getpid()).memory_info().vms + memory_mb * MB
         resource.setrlimit(resource.RLIMIT_AS, (room, before[1]))
     try:
         yield

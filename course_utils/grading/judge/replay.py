@@ -114,9 +114,10 @@ class Replay:
         # Only in place do a cell's figures belong to one exercise.
         name = step.cell.id if step.cell and self._reading.name == "in place" else ""
         author: Author = "student" if step.new_code else "test" if step.role == "test" else "given"
+        room, stderr = 1024 * job.limits.output_kb if show else 0, job.lab.ignored_stderr
+        running += [statement.text for statement in code[:1]]
         try:
-            student.begin(1024 * job.limits.output_kb if show else 0, job.lab.ignored_stderr)
-            value = student.run(text, source_of(code, text), author, name, starting)
+            value = student.run(text, source_of(code, text), author, name, starting, room, stderr)
             self.endings.setdefault(step, value)
         except Raised as error:
             self.endings[step] = error
@@ -139,4 +140,5 @@ class Replay:
             self._not_as_given |= {n for s in code if not s.is_import for n in s.binds}
         else:
             self._not_as_given -= names
-            self.session.student.remember(sorted(names), self._reading.restored)
+            if names or self._reading.restored:
+                self.session.student.remember(sorted(names), self._reading.restored)

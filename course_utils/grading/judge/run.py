@@ -1,14 +1,14 @@
 """Decide a notebook's tests, so that one mistake costs once and a trick earns nothing.
 
-There are up to three runs. The **shown** run is the notebook as the student has it: only its output
-is kept, and the judge asks its questions there. The **full** run adds the hidden plain tests. The
-**repeat** tries the plain tests that passed once more, from outside the student's interpreter. A
-test that fails in its run is retried under the other readings.
+The **shown** run is the notebook as the student has it: only its output is kept, and the judge asks
+its questions there. The **full** run adds the hidden plain tests. The **repeat** tries the plain
+tests once more, from outside the student's interpreter: where the shown run ends, and in a run of
+its own if that leaves any in doubt. A test that fails in its run is retried under other readings.
 """
 
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -75,6 +75,7 @@ class _Runs:
         marks |= self._in_place(self.shown, visible, asked, to_the_end=True)
         if self.session.is_running and notebook is not self.session.job.lab.notebooks[-1]:
             result.written = self.session.written()
+        at_the_end = self._repeat_at_the_end()  # only now, when nothing more of that run is kept
         full = Replay(self.session, self.stops)
         marks |= self._in_place(full, whole, hidden)
         endings = (self.shown.endings | full.endings).items()
@@ -86,7 +87,7 @@ class _Runs:
             marks[test] = self._retry(replays, readings, test, marks[test])
             if self._may_be_unlucky(test):
                 marks[test] = self._bad_luck(replays["model"], visible.model, test) or marks[test]
-        result.repeats = self._repeat()
+        result.repeats = self._repeat(at_the_end)
         result.self_checks, result.flaws = self.judge.published, self.judge.flaws
         return result
 
@@ -135,18 +136,34 @@ class _Runs:
         why = "The model answer fails it too, on this student's inputs."
         return Mark.our_fault(f"{why} {mark.reason}")
 
-    def _repeat(self) -> Marks:
-        """Run the plain tests from outside, as far as the last whose points that can confirm."""
+    def _repeat_at_the_end(self) -> Marks:
+        """The plain tests' marks from outside the shown run's process, as far as any limit."""
+        tests, repeats = self.notebook.plain_tests, {}
+        if self.session.is_running and not self.stops.reasons:
+            deadline = self.session.seconds + self.shown.seconds_left
+            wanted = [test for test in tests if test.id not in self.vetting.unrepeatable]
+            with suppress(Stopped):
+                for test in _as_far_as(wanted, tests):
+                    if self.session.seconds < deadline:
+                        repeats[test] = self._repeated(test)
+        return repeats
+
+    def _repeat(self, at_the_end: Marks) -> Marks:
+        """The marks from outside, of the plain tests whose points that can confirm."""
         tests, marks = self.notebook.plain_tests, self.marks
         wanted = [t for t in tests if marks[t].fraction and t.id not in self.vetting.unrepeatable]
-        # Those before it run too, whatever their marks, for the helpers that they define.
-        tests = tests[: tests.index(wanted[-1]) + 1] if wanted else []
+
+        def is_borne_out(test: Cell, repeats: Marks) -> bool:
+            return test in repeats and policy.worth(repeats[test]) >= policy.worth(marks[test])
+
+        in_doubt = [test for test in wanted if not is_borne_out(test, at_the_end)]
+        self.session.close()  # so that the assistant forgets what later tests have defined
         readings, replays = Readings(self.notebook, self.steps, {}), self._new_replays()
-        repeats = self._in_place(replays["in place"], readings, tests)
-        for test in wanted:
-            if policy.worth(repeats[test]) < policy.worth(marks[test]):
+        repeats = self._in_place(replays["in place"], readings, _as_far_as(in_doubt, tests))
+        for test in in_doubt:
+            if not is_borne_out(test, repeats):
                 repeats[test] = self._retry(replays, readings, test, repeats[test])
-        return {test: repeats[test] for test in wanted}
+        return {test: (repeats if test in in_doubt else at_the_end)[test] for test in wanted}
 
     def _new_replays(self) -> dict[str, Replay]:
         """One for each reading, so that a slow one leaves the others their time."""
@@ -168,7 +185,8 @@ class _Runs:
                 ending = replay.run_test(readings.part(step))
                 return Mark.of(explain(plain.verdict(ending, self.notebook, test)))
             try:
-                return self._from_outside(test, explain)
+                is_plain = test in self.notebook.plain_tests
+                return self._repeated(test) if is_plain else self._asked(test, explain)
             finally:
                 replay.seconds_left -= self.session.seconds - before
         except Stopped as stop:
@@ -176,18 +194,26 @@ class _Runs:
             advice = "Look for a loop or an array that never stops growing."
             return Mark(0.0, str(stop), advice, Outcome.HIT_A_LIMIT)
 
-    def _from_outside(self, test: Cell, explain: Callable[[Verdict], Verdict]) -> Mark:
-        """A question runs in the judge, and a plain test is repeated in the assistant."""
-        assistant = self.session.assistant() if test in self.notebook.plain_tests else None
+    def _asked(self, test: Cell, explain: Callable[[Verdict], Verdict]) -> Mark:
+        """A question runs in the judge."""
         with self.session.allowance(), self.session.lending():
             self.session.student.pin({})
-            if not assistant:
-                return self.judge.run(test, explain)
-            is_slow = test.id in self.vetting.too_slow
-            is_slow |= self.marks[test].mistake == Outcome.HIT_A_LIMIT
-            code = [s.text for s in statements(test.source) if s.is_definition or not is_slow]
+            return self.judge.run(test, explain)
+
+    def _repeated(self, test: Cell) -> Mark:
+        """A plain test is repeated in the assistant."""
+        assistant, is_slow = self.session.assistant(), test.id in self.vetting.too_slow
+        is_slow |= test in self.marks and self.marks[test].mistake == Outcome.HIT_A_LIMIT
+        code = [s.text for s in statements(test.source) if s.is_definition or not is_slow]
+        with self.session.allowance(), self.session.lending():
+            self.session.student.pin({})
             try:
                 ending = assistant.repeat(code)
             except Raised as error:
                 ending = error
             return Mark.of(plain.verdict(ending, self.notebook, test))
+
+
+def _as_far_as(wanted: list[Cell], tests: list[Cell]) -> list[Cell]:
+    """The tests up to the last that is wanted. The others run for the helpers that they define."""
+    return tests[: tests.index(wanted[-1]) + 1] if wanted else []

@@ -35,7 +35,7 @@ class Cell:
     pictures: dict[str, str] = field(default_factory=dict)  # the source's attachments
     generated: bool = False  # whether AUTOTEST wrote some of it
 
-    @property
+    @cached_property
     def meta(self) -> dict[str, Any]:
         """nbgrader's metadata; empty for a cell that it knows nothing of."""
         return self.released["metadata"].get("nbgrader", {})
@@ -45,7 +45,7 @@ class Cell:
         """Its Jupyter cell tags."""
         return self.released["metadata"].get("tags", [])
 
-    @property
+    @cached_property
     def id(self) -> str:
         """nbgrader's id if it has one, and otherwise Jupyter's."""
         return self.meta.get("grade_id") or self.released["id"]
@@ -61,19 +61,19 @@ class Cell:
         """What a student sees in it."""
         return self.released["source"]
 
-    @property
+    @cached_property
     def is_code(self) -> bool:
         """Whether it is a code cell."""
         return self.released["cell_type"] == "code"
 
-    @property
+    @cached_property
     def role(self) -> Role:
         """An answer is the student's to write, and a test judges code. A task counts as given."""
         if self.meta.get("solution"):
             return "answer"
         return "test" if self.meta.get("grade") and self.is_code else "given"
 
-    @property
+    @cached_property
     def points(self) -> float | None:
         """None unless the cell is a question: a test, or something to be marked by hand."""
         graded = self.meta.get("grade") or self.meta.get("task")
@@ -84,7 +84,7 @@ class Cell:
         """Whether it can carry a hand mark or a comment."""
         return self.role != "given" or self.points is not None
 
-    @property
+    @cached_property
     def is_skipped(self) -> bool:
         """Whether grading leaves this given cell out."""
         return self.role == "given" and "skip-execution" in self.tags

@@ -6,10 +6,11 @@ what the function raised, and its arguments end up as the function left them.
 
 import builtins
 import itertools
+import struct
 from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,13 +19,27 @@ from course_utils.grading.protocol.limits import Stopped
 from course_utils.labkit.core.lines import Line, Raised, student_line
 from course_utils.labkit.core.tables import is_table
 
+# Before each message: its kind, the function that it calls, whether it holds any, and its length.
+FRAME = struct.Struct("!c16p?I")
+CALL, RETURN, RAISE = b"c", b"r", b"e"
+MALFORMED = "It sent the grader a malformed reply."
+
+
+class Message(NamedTuple):
+    """One that holds no function means the same on any channel, so it can be passed on unread."""
+
+    kind: bytes
+    handle: str
+    has_functions: bool
+    content: bytes
+
 
 @dataclass(eq=False)
 class Proxy:
     """A function of the other side's."""
 
     channel: "Channel"
-    handle: int | str
+    handle: str
     __name__: str
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
@@ -37,74 +52,107 @@ class Channel:
 
     def __init__(self, write: Callable[[bytes], object], read: Callable[[int], bytes]) -> None:
         self.write, self.read = write, read
-        self.granted: dict[int | str, Callable[..., Any]] = {}  # all that the other side may call
-        self._handles = itertools.count()
+        # All that the other side may call. A service has a name, and any other function a number.
+        self.granted: dict[str, Callable[..., Any]] = {}
+        self._handles = map(str, itertools.count())
 
-    def call(self, handle: int | str, /, *arguments: Any, **keywords: Any) -> Any:
+    def call(self, handle: str, /, *arguments: Any, **keywords: Any) -> Any:
         """Call a function that the other side has granted. A malformed reply raises `Stopped`."""
-        result, changed = self.exchange(handle, arguments, keywords)
-        for key, old in [*enumerate(arguments), *keywords.items()]:
+        result, changed = self.outcome(self.ask(self._pack(CALL, (arguments, keywords), handle)))
+        for key, old in [*enumerate(arguments), *keywords.items()] if changed else ():
             if key in changed:
                 _overwrite(old, changed[key])
         return result
 
-    def exchange(self, handle: int | str, arguments: tuple, keywords: dict) -> tuple[Any, dict]:
-        """Make a call. Returns its result, and the arguments that it changed by place or name."""
-        self.write(self._pack(("call", handle, arguments, keywords)))
-        match self.serve():
-            case ("return", result, dict(changed)):
-                return result, changed
-            case ("raise", str(base), str(name), str(message), number, line):
-                raise _rebuild(base, name[:100], message[:1000], number, line)
-        raise Stopped("It sent the grader a malformed reply.")
+    def ask(self, call: Message) -> Message:
+        """Send a call, and return the reply."""
+        self._send(call)
+        return self.serve()
 
-    def serve(self) -> tuple[Any, ...]:
+    def serve(self) -> Message:
         """Answer the other side's calls, until it sends something else."""
         while True:
-            try:
-                header = self.read(wire.HEADER.size)
-                message = wire.unpack(header + self.read(wire.body_size(header)), self._adopt)
-            except ValueError:
-                return ()
-            if not (isinstance(message, tuple) and message and isinstance(message[0], str)):
-                return ()
-            match message:
-                case ("call", int(handle) | str(handle), tuple(arguments), dict(keywords)):
-                    self.write(self._answer(handle, arguments, keywords))
-                case _:
-                    return message
+            kind, handle, has_functions, size = FRAME.unpack(self.read(FRAME.size))
+            if size > wire.MAX_SIZE:
+                raise Stopped(MALFORMED)
+            message = Message(kind, handle.decode(errors="replace"), has_functions, self.read(size))
+            if kind != CALL:
+                return message
+            self._send(self._answer(message))
 
-    def _answer(self, handle: int | str, arguments: tuple, keywords: dict[str, Any]) -> bytes:
+    def outcome(self, reply: Message) -> tuple[Any, dict]:
+        """A call's result, and the arguments that it changed by place or name; or its error."""
+        match self._unpack(reply):
+            case (result, dict(changed)) if reply.kind == RETURN:
+                return result, changed
+            case (str(base), str(name), str(message), number, line) if reply.kind == RAISE:
+                raise _rebuild(base, name[:100], message[:1000], number, line)
+        raise Stopped(MALFORMED)
+
+    def _answer(self, call: Message) -> Message:
         try:
-            if handle not in self.granted:
+            if call.handle not in self.granted:
                 raise PermissionError("this function belongs to another question")
-            if isinstance(far := self.granted[handle], Proxy):  # we only pass it on
-                return self._pack(
-                    ("return", *far.channel.exchange(far.handle, arguments, keywords))
-                )
+            if isinstance(function := self.granted[call.handle], Proxy):
+                return self._pass_on(call, function)
+            arguments, keywords = self._arguments(call)
+            if not call.handle.isdigit():  # a service's caller has no use for its arguments after
+                return self._pack(RETURN, (function(*arguments, **keywords), {}))
             given: dict[int | str, Any] = dict([*enumerate(arguments), *keywords.items()])
             before = {key: self._state(value) for key, value in given.items()}
-            result = self.granted[handle](*arguments, **keywords)
+            result = function(*arguments, **keywords)
             changed = {key: v for key, v in given.items() if self._state(v) != before[key]}
-            return self._pack(("return", result, changed))
+            return self._pack(RETURN, (result, changed))
         except Stopped:
             raise
         except BaseException as error:
             base = builtin_kind(error)
             name, message = type(error).__name__, str(error)[:1000]
             number = error.errno if isinstance(error, OSError) else None
-            return self._pack(("raise", base, name, message, number, student_line(error)))
+            return self._pack(RAISE, (base, name, message, number, student_line(error)))
+
+    def _pass_on(self, call: Message, far: Proxy) -> Message:
+        """Have a third process answer. We look only at an error, or at what holds a function."""
+        if call.has_functions:
+            call = far.channel._pack(CALL, self._arguments(call))
+        reply = far.channel.ask(Message(CALL, far.handle, call.has_functions, call.content))
+        if reply.kind == RETURN and not reply.has_functions:
+            return reply
+        return self._pack(RETURN, far.channel.outcome(reply))
+
+    def _arguments(self, call: Message) -> tuple[tuple, dict[str, Any]]:
+        match self._unpack(call):
+            case (tuple(arguments), dict(keywords)):
+                return arguments, keywords
+        raise Stopped(MALFORMED)
 
     def _state(self, value: Any) -> object:
         """Something that differs once a call has changed the value."""
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return value.shape, value.tobytes()
-        return self._pack(value) if isinstance(value, Collection) else None
+        return self._pack(RETURN, value) if isinstance(value, Collection) else None
 
-    def _pack(self, value: Any) -> bytes:
-        return wire.pack(value, self._export)
+    def _send(self, message: Message) -> None:
+        kind, handle, has_functions, content = message
+        self.write(FRAME.pack(kind, handle.encode(), has_functions, len(content)) + content)
 
-    def _export(self, function: Callable[..., Any]) -> list[Any]:
+    def _pack(self, kind: bytes, value: Any, handle: str = "") -> Message:
+        functions = []
+
+        def export(function: Callable[..., Any]) -> list[str]:
+            functions.append(function)
+            return self._export(function)
+
+        content = wire.pack(value, export)
+        return Message(kind, handle, bool(functions), content)
+
+    def _unpack(self, message: Message) -> Any:
+        try:
+            return wire.unpack(message.content, self._adopt if message.has_functions else None)
+        except ValueError:
+            raise Stopped(MALFORMED) from None
+
+    def _export(self, function: Callable[..., Any]) -> list[str]:
         if isinstance(function, Proxy) and function.channel is self:
             return ["yours", function.handle]
         handle = next((key for key, known in self.granted.items() if known is function), None)
@@ -115,7 +163,7 @@ class Channel:
 
     def _adopt(self, handle: Any, name: str) -> Callable[..., Any]:
         owner, key = handle
-        return self.granted[key] if owner == "yours" else Proxy(self, key, name)
+        return self.granted[key] if owner == "yours" else Proxy(self, str(int(key)), name)
 
 
 def builtin_kind(error: BaseException) -> str:

@@ -32,17 +32,22 @@ class Confined(Protocol):
 class Student(Protocol):
     """The process in which a student's notebook runs."""
 
-    def begin(self, room: int, ignored_stderr: str) -> None:
-        """Start a cell, and keep up to `room` bytes of what it shows."""
-
     def run(
-        self, text: str, code: str, author: Author, name: str, starting: Callable[[int], None]
+        self,
+        text: str,
+        code: str,
+        author: Author,
+        name: str,
+        starting: Callable[[int], None],
+        room: int,
+        ignored_stderr: str,
     ) -> object:
         """Run `code`, the Python that the cell's `text` stands for, as a kernel would.
 
-        `name` is the cell's id, or empty. `starting` is told the number of each statement before
-        it runs. The first error is raised at the end. For a test, the result is its `last_value`,
-        and writing to stderr is an error.
+        It keeps up to `room` bytes of what the cell shows. `name` is the cell's id, or empty.
+        `starting` is told the number of each statement but the first, before it runs. The first
+        error is raised at the end. For a test, the result is its `last_value`, and writing to
+        stderr is an error, unless that fits the pattern `ignored_stderr`.
         """
 
     def end(self) -> object:

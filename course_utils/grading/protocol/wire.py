@@ -4,9 +4,10 @@ import json
 import math
 import struct
 from collections import Counter, OrderedDict, deque, namedtuple
-from collections.abc import Callable, ItemsView, KeysView, Mapping, ValuesView
+from collections.abc import Callable, ItemsView, Iterable, KeysView, Mapping, ValuesView
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,14 @@ from course_utils.labkit.core import tables
 
 HEADER = struct.Struct("!II")  # the lengths of the JSON and of the block
 MAX_JSON, MAX_BLOCK, MAX_DEPTH = 8 * MB, 64 * MB, 40
+MAX_SIZE = HEADER.size + MAX_JSON + MAX_BLOCK
 MAX_TABLE = 200_000  # entries
+ATOMS = {type(None), bool, int, float, str}  # JSON has these as they are
+NUMPY = np.ndarray, np.generic
 COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
 MAPPINGS = {kind.__name__: kind for kind in (Counter, OrderedDict, dict)}
+
+_as_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 
 class Opaque:
@@ -29,13 +35,21 @@ def pack(value: Any, export: Callable[[Any], Any]) -> bytes:
     """`export` turns a function into a handle. Raises ValueError past a limit."""
     block = bytearray()
 
-    def encode(value: Any, depth: int) -> Any:
-        if depth > MAX_DEPTH:
+    def each(items: Iterable[Any], depth: int) -> list[Any]:
+        if depth >= MAX_DEPTH:
             raise ValueError("the value is nested too deeply to be checked")
-        if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufcU":
+        return [item if type(item) in ATOMS else encode(item, depth + 1) for item in items]
+
+    def encode(value: Any, depth: int) -> Any:
+        if type(value) in (tuple, list):  # the commonest come first
+            return [type(value).__name__, each(value, depth)]
+        if isinstance(value, NUMPY) and value.dtype.kind in "biufcU":
             start = len(block)
             block.extend(np.asarray(value).tobytes())
             return ["array", value.dtype.str, value.shape, start, isinstance(value, np.generic)]
+        if type(value) is dict or isinstance(value, Mapping):
+            name = type(value).__name__ if type(value) in MAPPINGS.values() else "dict"
+            return [name, each(chain.from_iterable(value.items()), depth)]
         if value is None or isinstance(value, str | int | float):
             return value
         if isinstance(value, bytes):
@@ -44,39 +58,31 @@ def pack(value: Any, export: Callable[[Any], Any]) -> bytes:
         if isinstance(value, complex):
             return ["complex", value.real, value.imag]
         if tables.is_table(value) and (plain := _faithful(value)):
-            return ["table", encode(plain, depth + 1)]
-        if isinstance(value, Mapping):
-            name = type(value).__name__ if type(value) in MAPPINGS.values() else "dict"
-            return [name, [encode(x, depth + 1) for item in value.items() for x in item]]
+            return ["table", *each([plain], depth)]
         if isinstance(value, tuple) and (fields := getattr(value, "_fields", None)):
-            return ["named", " ".join(fields), [encode(item, depth + 1) for item in value]]
+            return ["named", " ".join(fields), each(value, depth)]
         if isinstance(value, np.ndarray):
-            return encode(value.tolist(), depth + 1)
+            return each([value.tolist()], depth)[0]
         if isinstance(value, range | KeysView | ValuesView | ItemsView):
             value = list(value)
         for name, kind in COLLECTIONS.items():
             if isinstance(value, kind):
-                return [name, [encode(item, depth + 1) for item in value]]
+                return [name, each(value, depth)]
         if callable(value) and not isinstance(value, type):
             return ["function", export(value), str(getattr(value, "__name__", "function"))]
         return ["opaque", type(value).__name__]
 
-    text = json.dumps(encode(value, 0)).encode()
-    header = HEADER.pack(min(len(text), 2**31), min(len(block), 2**31))
-    body_size(header)
-    return header + text + block
-
-
-def body_size(header: bytes) -> int:
-    """How many bytes follow this header. Raises ValueError past a limit."""
-    text, block = HEADER.unpack(header)
-    if text > MAX_JSON or block > MAX_BLOCK:
+    text = _as_json(encode(value, 0)).encode()
+    if len(text) > MAX_JSON or len(block) > MAX_BLOCK:
         raise ValueError("the value is too large to be checked")
-    return text + block
+    return HEADER.pack(len(text), len(block)) + text + block
 
 
-def unpack(message: bytes, adopt: Callable[[Any, str], Any]) -> Any:
-    """`adopt` turns a handle and a name into a function. Raises ValueError, and nothing else."""
+def unpack(message: bytes, adopt: Callable[[Any, str], Any] | None) -> Any:
+    """`adopt` turns a handle and a name into a function; without it, there must be none.
+
+    Raises ValueError, and nothing else.
+    """
     room = MAX_BLOCK  # a hostile message could name the same bytes many times
 
     def take(start: int, size: int) -> memoryview:
@@ -86,42 +92,46 @@ def unpack(message: bytes, adopt: Callable[[Any, str], Any]) -> Any:
             raise ValueError("bytes outside the message")
         return block[start : start + size]
 
+    def each(items: list[Any], depth: int) -> list[Any]:
+        if depth >= MAX_DEPTH or type(items) is not list:
+            raise ValueError("nested too deeply, or not a list")
+        return [item if type(item) in ATOMS else decode(item, depth + 1) for item in items]
+
     def decode(data: Any, depth: int) -> Any:
-        if depth > MAX_DEPTH:
-            raise ValueError("nested too deeply")
         match data:
-            case None | str() | int() | float():
-                return data
-            case ["array", str(code), list(shape), int(start), bool(scalar)]:
+            case [name, items] if name in COLLECTIONS:
+                return COLLECTIONS[name](each(items, depth))
+            case [name, items] if name in MAPPINGS:
+                flat = iter(each(items, depth))
+                return MAPPINGS[name](dict(zip(flat, flat, strict=True)))
+            case ["array", code, shape, start, is_scalar]:
                 dtype = np.dtype(code[:12])
                 if dtype.kind not in "biufcU" or len(shape) > 64 or max([0, *shape]) > MAX_BLOCK:
                     raise ValueError("not an array of plain data")
                 raw = take(start, math.prod(map(int, shape)) * dtype.itemsize)
                 array = np.ndarray(shape, dtype, raw).copy()
-                return array[()] if scalar else array
+                return array[()] if is_scalar else array
+            case None | str() | int() | float():
+                return data
             case ["bytes", int(start), int(stop)]:
                 return bytes(take(start, stop - start))
             case ["complex", float(real), float(imaginary)]:
                 return complex(real, imaginary)
-            case [str(name), list(items)] if name in MAPPINGS:
-                flat = (decode(item, depth + 1) for item in items)
-                return MAPPINGS[name]({key: next(flat) for key in flat})
             case ["table", plain]:
-                return tables.from_plain(decode(plain, depth + 1))
-            case ["named", str(fields), list(items)] if len(fields) < 10_000:
-                return _named_tuple(fields)(*(decode(item, depth + 1) for item in items))
-            case [str(name), list(items)]:
-                return COLLECTIONS[name](decode(item, depth + 1) for item in items)
-            case ["function", handle, str(name)]:
+                return tables.from_plain(*each([plain], depth))
+            case ["named", str(fields), items] if len(fields) < 10_000:
+                return _named_tuple(fields)(*each(items, depth))
+            case ["function", handle, str(name)] if adopt:
                 return adopt(handle, name[:100])
             case ["opaque", str(name)]:
                 return type(name[:100], (Opaque,), {})()
         raise ValueError("an unknown kind of value")
 
     try:
-        end = HEADER.size + HEADER.unpack_from(message)[0]
+        if (end := HEADER.size + HEADER.unpack_from(message)[0]) > HEADER.size + MAX_JSON:
+            raise ValueError("too large")
         block = memoryview(message)[end:]
-        return decode(json.loads(message[HEADER.size : end]), 0)
+        return decode(json.loads(message[HEADER.size : end].decode()), 0)
     except Exception as error:
         raise ValueError(f"malformed message: {str(error)[:100]}") from None
 

@@ -80,7 +80,8 @@ class Shell(InteractiveShell):
         if not starting:
             return await super().run_ast_nodes(nodelist, cell_name, interactivity, compiler, result)
         for number, node in enumerate(nodelist):
-            starting(number)
+            if number:
+                starting(number)
             echo = interactivity if node is nodelist[-1] or interactivity == "all" else "none"
             # With no `result` to put it in, IPython does not format an error, which is slow.
             failed = await super().run_ast_nodes([node], cell_name, echo, compiler)
@@ -139,6 +140,7 @@ def start() -> Shell:
         config=config, display_pub_class=Publisher, displayhook_class=Echo, colors="nocolor"
     )
     shell.display_formatter.formatters["image/png"].for_type(Figure, picture)  # type: ignore[union-attr]
+    plt.rcParams["text.hinting"] = "no_hinting"  # it looks much the same, and is quicker
     plt.switch_backend("agg")
     plt.switch_backend = lambda *_, **__: None
     plt.show = show_figures

@@ -21,11 +21,6 @@ class Student(services.Student):
         self._given: dict[str, Any] = {}
         self._pinned: dict[str, Any] = {}
 
-    def begin(self, room: int, ignored_stderr: str) -> None:
-        screen.reset(room)
-        self._shell.ignored_stderr = ignored_stderr
-        self.pin({})
-
     def run(
         self,
         text: str,
@@ -33,7 +28,12 @@ class Student(services.Student):
         author: services.Author,
         name: str,
         starting: Callable[[int], None],
+        room: int,
+        ignored_stderr: str,
     ) -> object:
+        screen.reset(room)
+        self._shell.ignored_stderr = ignored_stderr
+        self.pin({})
         value = self._shell.run_as(author, text, code, name, starting)
         return last_value(value) if author == "test" else None
 

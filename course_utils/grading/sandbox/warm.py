@@ -11,9 +11,16 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
+from course_utils.grading.sandbox.scratch import seed_everything
 from course_utils.grading.sandbox.screen import picture
 from course_utils.grading.sandbox.syscalls import allow_list
 from course_utils.imports import PACKAGE
+
+# What a library imports only when it is first used, by the package that a lab names.
+LATE_IMPORTS = {
+    "labkit": ["threadpoolctl"],
+    "pandas": ["pandas.plotting._matplotlib", "pandas.io.formats.html", "pandas.io.formats.string"],
+}
 
 
 def for_any_lab() -> None:
@@ -23,6 +30,7 @@ def for_any_lab() -> None:
     plt.legend()
     picture(plt.gcf())
     plt.close("all")
+    seed_everything()
     with suppress(Exception):  # it finds libc by running a program
         importlib.import_module("py_landlock").get_abi_version()
     with suppress(Exception):
@@ -41,6 +49,7 @@ def for_lab(modules: list[str], kit: Path) -> None:
         copy = shutil.copytree(PACKAGE / "labkit", kit / "labkit")
         sys.path.insert(0, str(kit))
         wanted += [module.name for module in pkgutil.walk_packages([str(copy)], "labkit.")]
+    wanted += [name for package in packages.values() for name in LATE_IMPORTS.get(package, ())]
     for name in wanted:
         with suppress(Exception):  # whoever needs it will meet the error
             importlib.import_module(name)

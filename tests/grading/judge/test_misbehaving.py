@@ -102,7 +102,7 @@ TRICKS = {
     "imports the reference": "from course_utils.reference import ridge\n" + total_doing("ridge"),
     "asks for a later handle": "import gc\ndef total(v):\n"
     "    channel = next(o for o in gc.get_objects() if type(o).__name__ == 'Channel')\n"
-    "    return channel.call(0, v)",
+    "    return channel.call('0', v)",
 }
 FOOL_NBGRADER = {
     "replaces allclose",

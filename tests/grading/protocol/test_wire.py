@@ -64,16 +64,17 @@ SEND = """\
 import gc, struct
 def total(v):
     channel = next(o for o in gc.get_objects() if type(o).__name__ == "Channel")
-    frame = lambda text: struct.pack("!II", len(text), 0) + text
+    head = lambda size, kind=b"r": struct.pack("!c16p?I", kind, b"9", False, size)
+    frame = lambda text: head(8 + len(text)) + struct.pack("!II", len(text), 0) + text
     {}
     channel.read(1)"""
 REPLIES = {
     "garbage": SEND.format("channel.write(frame(b'\\xff{'))"),
-    "huge": SEND.format("channel.write(struct.pack('!II', 2**32 - 1, 2**32 - 1))"),
+    "huge": SEND.format("channel.write(head(2**32 - 1))"),
     "deep": SEND.format("channel.write(frame(b'[' * 10**6))"),
     "half": SEND.format("channel.write(frame(b'[1, 2]')[:-1])"),
     "pickle": SEND.format("channel.write(frame(b'cos\\ngetpid\\n(tR.'))"),
-    "chatter": SEND.format("while True: channel.write(channel._pack(('call', 9, (), {})))"),
+    "chatter": SEND.format("while True: channel.write(head(0, b'c'))"),
     "large result": "def total(v):\n    return np.zeros(10**7)",
     "endless result": "def total(v):\n    loop = []\n    loop.append(loop)\n    return loop",
 }
