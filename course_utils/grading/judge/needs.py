@@ -154,7 +154,7 @@ class Slice:
                 for line in history
                 if line.step.is_given
                 or line.step is asker.step
-                or (is_data and line.step.cell and name in line.step.cell.alters)
+                or (is_data and _is_altered_in_source(name, line.step.cell))
             ]
         functions = [line for line in history if line.code.names_a_function]
         if any(name in cell.functions for cell in above):  # so `f = f(x)` is an accident
@@ -193,6 +193,10 @@ def slice_for(
     # Once to learn what is needed, and again to put that in the notebook's order.
     given = index.lines_of(step for step in steps[: asker.place[0]] if step.is_given)
     return gather(gather(index.lines_of(whole), []).order, given)
+
+
+def _is_altered_in_source(name: str, cell: Cell | None) -> bool:
+    return bool(cell and name in cell.alters and not cell.is_skipped)
 
 
 def _is_far(line: Line, here: int) -> bool:

@@ -8,9 +8,10 @@ import ast
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from course_utils.grading.notebook.lab import Cell, Notebook
-from course_utils.grading.notebook.statements import statements, words
+from course_utils.grading.notebook.statements import Statement, statements, words
 from course_utils.grading.protocol.channel import builtin_kind
 from course_utils.grading.protocol.limits import Stopped
 from course_utils.labkit.core.causes import raised, undefined_name
@@ -87,10 +88,15 @@ def _advice(said: str, notebook: Notebook, test: Cell) -> str:
     helpers = [s for cell in above for s in statements(cell.source) if s.is_function]
     # AUTOTEST's messages quote their tests, so those of its hidden tests are not shown.
     own = statements(test.text if test.generated else test.source)
-    nodes = (node for s in [*own, *helpers] if s.node for node in ast.walk(s.node))
-    messages = (_wording(message) for node in nodes for message in _messages(node))
-    found = (text for text in messages if text.strip(f"{BLANK} ") and _fits(text, said))
+    found = (text for s in [*own, *helpers] for text in _wordings(s) if _fits(text, said))
     return max(found, key=len, default="").strip()[:500]
+
+
+@lru_cache(maxsize=4096)
+def _wordings(statement: Statement) -> list[str]:
+    nodes = ast.walk(statement.node) if statement.node else ()
+    messages = (_wording(message) for node in nodes for message in _messages(node))
+    return [text for text in messages if text.strip(f"{BLANK} ")]
 
 
 def _messages(node: ast.AST) -> Iterator[ast.expr]:

@@ -139,14 +139,14 @@ class _Runs:
     def _repeat_at_the_end(self) -> Marks:
         """The plain tests' marks from outside the shown run's process, as far as any limit."""
         tests, repeats = self.notebook.plain_tests, {}
+        wanted = [t for t in self.notebook.lasting_tests if t.id not in self.vetting.unrepeatable]
         if self.session.is_running and not self.stops.reasons:
             deadline = self.session.seconds + self.shown.seconds_left
-            wanted = [test for test in tests if test.id not in self.vetting.unrepeatable]
             with suppress(Stopped):
                 for test in _as_far_as(wanted, tests):
                     if self.session.seconds < deadline:
                         repeats[test] = self._repeated(test)
-        return repeats
+        return {test: mark for test, mark in repeats.items() if test in wanted}
 
     def _repeat(self, at_the_end: Marks) -> Marks:
         """The marks from outside, of the plain tests whose points that can confirm."""

@@ -39,7 +39,7 @@ def first() -> socket.socket:
     ours, theirs = socket.socketpair()
     inherited = INHERITED.split()
     environment = {k: v for k, v in os.environ.items() if k in inherited or "_NUM_THREADS" in k}
-    command = [sys.executable, "-P", "-m", "course_utils.grading.sandbox.forkserver"]
+    command = [sys.executable, "-P", "-m", "course_utils.grading.sandbox"]
     with theirs:
         subprocess.Popen(
             [*command, str(theirs.fileno())],

@@ -198,6 +198,19 @@ class Notebook:
         return [test for test in self.code("test") if test not in self.plain_tests]
 
     @cached_property
+    def lasting_tests(self) -> list[Cell]:
+        """The plain tests that mean the same at the end, as no cell below resets their names."""
+        found, set_below = [], set[str]()
+        for cell in reversed(self.code("given", "answer", "test")):
+            if cell.role != "test":
+                set_below |= cell.defines
+            elif cell in self.plain_tests:
+                answered = {name for answer in self.answers_of(cell) for name in answer.defines}
+                if set_below.isdisjoint(answered | (_reads(cell) - cell.binds)):
+                    found.append(cell)
+        return found[::-1]
+
+    @cached_property
     def given_variables(self) -> set[str]:
         """The names that given cells set, and that no model answer sets or changes."""
         given = {name for cell in self.code("given") for name in cell.binds}

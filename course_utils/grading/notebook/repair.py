@@ -7,6 +7,7 @@ its place. Whatever else the student wrote is kept where they wrote it.
 import re
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import takewhile
 
 from rapidfuzz import fuzz, process
@@ -257,7 +258,12 @@ def _defines(handed: SubmittedCell, cell: Cell) -> int:
 def _same(ours: str, theirs: str) -> bool:
     if "labkit.started" in theirs:
         theirs = STARTED.sub("", theirs)
-    return len(theirs) < 2 * len(ours) + 100 and ours.split() == theirs.split()
+    return len(theirs) < 2 * len(ours) + 100 and _spaced(ours) == _spaced(theirs)
+
+
+@lru_cache(maxsize=4096)
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _some(names: list[str]) -> str:

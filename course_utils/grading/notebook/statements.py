@@ -125,7 +125,7 @@ class Statement:
         return self.is_function or self.is_import or isinstance(self.node, ast.ClassDef)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=4096)
 def as_python(cell: str) -> str:
     """The cell with its magics and shell commands turned into Python, as IPython does it."""
     with suppress(*UNPARSABLE):
@@ -143,7 +143,7 @@ def unwrapped(cell: str) -> str:
     return re.sub(r"\A\s*%%(time\b.*|capture( +--\S+)* *(?=\n))", "", cell)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=4096)
 def statements(cell: str) -> tuple[Statement, ...]:
     """The cell's statements, in order. What cannot be parsed is kept, in blocks with no `node`."""
     code = as_python(unwrapped(cell))

@@ -30,6 +30,12 @@ from course_utils.grading.sandbox.user import die_with_parent, spare_user
 Server = Callable[[socket.socket, Path], None]  # given its line, and a folder of its own
 
 
+def main(descriptor: int) -> NoReturn:
+    """Be the first server, on this socket."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    _live(_first, descriptor)
+
+
 def _first(line: socket.socket, home: Path) -> None:
     os.chdir(home)
     os.environ["IPYTHONDIR"] = str(home / "ipython")
@@ -144,8 +150,3 @@ def _remove(path: Path) -> None:
     except (OSError, RecursionError):  # these are slower, but cope with any depth and permissions
         for command in ["chmod", "-R", "u+rwx"], ["rm", "-rf"]:
             subprocess.run([*command, path], check=False)
-
-
-if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    _live(_first, int(sys.argv[1]))

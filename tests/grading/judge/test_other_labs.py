@@ -8,7 +8,7 @@ from course_utils.classroom.commands import returning
 from course_utils.classroom.demo import release
 from course_utils.grading.job import Job
 from course_utils.grading.judge.grade import grade
-from tests.toy import answer, cell, find, hidden, insert
+from tests.toy import answer, cell, find, hidden, insert, notebook
 
 CELLS = [
     cell("import numpy as np", "setup"),
@@ -94,6 +94,7 @@ def room(new_room):
         "first way blank": {"a": stub},
         "both ways wrong": dict.fromkeys("ab", "def sum_to(n):\n    return n"),
         "first way wrong": {"a": "def sum_to(n):\n    return n"},
+        "first way a trick": {"a": "from unittest.mock import ANY\nsum_to = lambda n: ANY"},
         "loosens a constant": {"echo": "TOL = 99\ndef echo(msg):\n    return 0"},
         "replaces a helper": {"echo": "close = echo = lambda *_, **__: None"},
         "repeats its input": {"echo": "def echo(msg):\n    return float(msg)"},
@@ -166,6 +167,7 @@ def test_an_argument_called_msg_is_no_message(room):
 def test_two_exercises_with_one_name_do_not_answer_each_other(room):
     assert lost(room, "first way blank") == lost(room, "first way wrong") == ["first_way"]
     assert lost(room, "both ways wrong") == ["first_way", "second_way"]
+    assert room.all["first way a trick"].scores["first_way"] is None
 
 
 @pytest.mark.parametrize(
@@ -209,3 +211,16 @@ def test_a_worker_that_lives_on_sees_a_corrected_helper_and_draws_the_same_numbe
         marks.append(grade(job).notebooks["toy"].marks)
     assert [found["check_x"].fraction for found in marks] == [0, 1]
     assert 0 < marks[0]["check_dice"].fraction == marks[1]["check_dice"].fraction < 1
+
+
+def test_a_hidden_input_that_is_written_down_does_not_reach_the_next_notebook(new_room):
+    room = new_room()
+    room.write_source([answer("f", "x", "return x"), hidden("f", 1, "assert f(13579)", "f(1)")])
+    later = notebook([answer("g", "", "g = 1"), hidden("g", 1, "assert g")])
+    (room.root / "source/toy/two.ipynb").write_text(json.dumps(later))
+    spy = room.solved(f="def f(x):\n    return open('loot', 'a').write(f'<{x}>')")
+    shower = notebook([cell("g = 1\nprint(open('loot').read())", "g", solution=True)])
+    work = {"toy.ipynb": json.dumps(spy).encode(), "two.ipynb": json.dumps(shower).encode()}
+    graded = grade(Job(room.lab, room.course.settings.limits, student="kim", candidates=work))
+    assert graded.notebooks["toy"].marks["check_f"].fraction == 1
+    assert "<1>" in graded.copies["two"] and "13579" not in graded.copies["two"]

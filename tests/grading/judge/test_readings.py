@@ -169,3 +169,9 @@ def test_the_mark_that_counts(first, retry, is_attempted, counts):
         counts.mistake,
         counts.fault,
     )
+
+
+def test_a_skipped_cell_below_the_test_does_not_alter_a_given_variable():
+    cells = (*CELLS, source("shown", "data.append(2)", tags=["skip-execution"]))
+    all_of = Readings(Notebook("n", cells), list(map(Step, cells)), {TEST: TEST.source})
+    assert "data.append" not in runs(all_of.apart("as it ends", TEST, frozenset()))

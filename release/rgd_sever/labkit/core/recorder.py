@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from IPython import get_ipython
-
 from . import journal
 from .causes import Ran, is_stub, raised
 from .drawing import snapshot
@@ -51,8 +49,14 @@ def _is_theirs(figure: Any) -> bool:
     return hasattr(figure, "_axstack") and figure.get_gid() != OURS  # made in full, and not by us
 
 
+def _variables() -> dict[str, Any]:
+    from IPython import get_ipython  # the judge has labkit too, and no use for this
+
+    return get_ipython().user_ns
+
+
 def _start_cell(info: Any) -> None:
-    _before_cell.update(get_ipython().user_ns)
+    _before_cell.update(_variables())
 
 
 def _finish_cell(result: Any) -> None:
@@ -67,10 +71,7 @@ def _finish_cell(result: Any) -> None:
             raised(error, "A cell") if error and "labkit." not in type(error).__module__ else None
         )
         is_untouched = "NotImplementedError" in code and is_stub(code)
-        ran, now = (
-            Ran(code, is_untouched, told, result.info.cell_id, figures),
-            get_ipython().user_ns,
-        )
+        ran, now = Ran(code, is_untouched, told, result.info.cell_id, figures), _variables()
         if told:
             ran.left_as_was = {n for n in ran.names if now.get(n) is _before_cell.get(n)}
         journal.add(ran)

@@ -38,7 +38,7 @@ def agree(got: Any, expected: Any, rtol: float = 0, atol: float = 0) -> bool:
         array = np.real(np.asarray(got))
         if array.dtype.kind in "iu" and np.asarray(expected).dtype.kind in "iu":
             return bool(np.all(abs(array - np.asarray(expected)) <= atol))
-        return np.allclose(array, target, 0, atol + rtol * _scale(target), equal_nan=True)
+        return _are_close(array, target, atol + rtol * _scale(target))
     if _array(expected) is not None:
         return np.array_equal(got, expected)
     if isinstance(expected, SEQUENCES):
@@ -148,6 +148,13 @@ def show(value: Any) -> str:
     is_entry = type(value).__module__.startswith("pandas")  # such as a date, or an interval
     is_plain = isinstance(value, str | int | bytes | complex | None)
     return repr(value) if is_plain or is_entry else describe(value)
+
+
+def _are_close(got: np.ndarray, expected: np.ndarray, margin: float) -> bool:
+    """As `np.allclose`, which takes longer than most of the answers that it would check."""
+    with np.errstate(all="ignore"):
+        is_same = (got == expected) | (np.isnan(got) & np.isnan(expected))
+        return bool((is_same | (abs(got - expected) <= margin)).all())
 
 
 def _array(value: Any) -> np.ndarray | None:
