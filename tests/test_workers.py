@@ -56,7 +56,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_grades(room, cluster):
     while not busy:  # until a worker has a student process
         assert grader.poll() is None
         time.sleep(0.05)
-        busy = [worker for worker in (first, second) if len(worker.children(recursive=True)) > 2]
+        busy = [worker for worker in (first, second) if len(worker.children(recursive=True)) > 5]
     busy[0].kill()
     assert "8 graded now" in grader.communicate()[0]
 

@@ -50,8 +50,6 @@ def grade_class(
         due = [standing.student for standing in everyone if force or standing.is_due]
         summary.unchanged = len(everyone) - len(due)
         if due:
-            if not scheduler:
-                prepare("course_utils.grading.judge.warm:for_lab", lab, course.secrets)
             job, findings = vetted_job(course, lab, scheduler, afresh=force)
             summary.notices += findings
             _grade_each(course, job, due, jobs, scheduler, summary)
@@ -64,6 +62,8 @@ def vetted_job(
     course: Course, lab: Lab, scheduler: str | None = None, afresh: bool = False
 ) -> tuple[Job, list[str]]:
     """All of a job but its student, and whatever would have stopped this lab's release."""
+    if not scheduler:
+        prepare("course_utils.grading.judge.warm:for_lab", lab, course.secrets)
     found = None if afresh else vetting.kept_vetting(course, lab)
     if found is None:
         found = vetting.try_tests(course, lab, scheduler)
