@@ -21,7 +21,8 @@ def singled_out(series: Sequence[np.ndarray], is_at: Test, is_right: Test) -> np
         return hits & [len(np.unique(y[here])) <= most if hits.any() else False for here in at.T]
 
     everything = np.concatenate(series)
-    for points in everything, *series:
-        if (whole := found(points, MANY)).all():
-            return whole
+    if is_right(everything[:, 1]).any(axis=0).all():  # or no one series can be right everywhere
+        for points in everything, *series:
+            if (whole := found(points, MANY)).all():
+                return whole
     return found(everything, FEW)

@@ -47,13 +47,13 @@ def graded_copy(
                 stream = "stdout" if step.role == "test" else "stderr"
                 cell["outputs"].append(_stream(stream, remarks[step]))
         cells.append(cell)
-    return as_file(cells, metadata)
+    return as_file(cells, metadata, indent=None)  # indenting takes ten times as long
 
 
-def as_file(cells: list[dict[str, Any]], metadata: dict[str, Any]) -> str:
+def as_file(cells: list[dict[str, Any]], metadata: dict[str, Any], indent: int | None = 1) -> str:
     """The text of an .ipynb file with these cells."""
     notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    return json.dumps(notebook, indent=1)
+    return json.dumps(notebook, indent=indent)
 
 
 def plain(text: str) -> str:
