@@ -119,7 +119,7 @@ def extend(course: Course, lab: Lab, name: str, days: float) -> None:
     with open_lab(course, lab.name) as db:
         teams, student = groups.members(db, lab.name), _student(db, course, name)
         students = [student] if student else teams.get(groups.finder(teams)(name))
-        has_roster = people.has_roster(people.read(db))
+        has_roster = people.has_roster(db)
     if not students:
         if has_roster or course.students_in("submitted", lab.name):
             raise CourseError(

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from course_utils.classroom import copies
-from course_utils.classroom.desk import answer_view, criteria, dealing, fields, pile
+from course_utils.classroom.desk import answer_view, criteria, dealing, fields, first_screen
 from course_utils.classroom.desk.context import Desk
 from course_utils.classroom.desk.fields import Fields
-from course_utils.classroom.gradebook import claims, grades, ledger, marking
+from course_utils.classroom.desk.pile import Pile
+from course_utils.classroom.gradebook import claims, grades, hand_marks, ledger, marking
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.marking import Overtaken
 from course_utils.classroom.gradebook.rubrics import Rubric
@@ -23,21 +24,9 @@ Reply = dict[str, Any]
 
 
 def overview(desk: Desk, sent: Fields) -> Reply:
-    """The questions that people mark, with progress; who needs a person; and everyone, to find."""
-    everyone, progress = standings(desk.course, desk.lab), {}
-    for key, points in desk.lab.questions.items():
-        scores = [s.scores[key] for s in everyone if s.scores and s.marks[key].fraction is None]
-        if points and (scores or desk.question(key).cell.role != "test"):
-            progress[key] = sum(score is not None for score in scores), len(scores)
-    uncopied = sum(bool(standing.scores) and not standing.has_copies for standing in everyone)
-    ungraded = sum(not s.scores and s.status == "needs_marking" for s in everyone)
-    values = {
-        "everyone": everyone,
-        "progress": progress,
-        "uncopied": uncopied,
-        "ungraded": ungraded,
-    }
-    return {"html": render("desk/overview.html", lab=desk.lab, **values)}
+    """The first screen. It is "quick" if it leaves out all that needs the whole class's files."""
+    view = first_screen.quick if sent.flag("quick") else first_screen.whole
+    return {"html": view(desk.course, desk.lab)}
 
 
 def student(desk: Desk, sent: Fields) -> Reply:
@@ -52,35 +41,34 @@ def answers(desk: Desk, sent: Fields) -> Reply:
     """A question's answers by score, identical ones together, to check that like got like."""
     question = desk.question(sent.text("question"))
     with open_lab(desk.course, desk.lab.name) as db:
-        entries, rubric = ledger.read(db, desk.lab.name), question.rubric(db)
-    groups: dict[tuple, dict[str, Any]] = {}
-    for paper in pile.read(question).values():
-        entry = entries[paper.student]
-        entry.note(entry.typed())
-        mark = entry.in_force(question.place, question.points)
-        row = {"paper": paper, "mark": mark, "count": 0}
-        groups.setdefault((paper.gist.fingerprint, mark.digest), row)["count"] += 1
-    rows = sorted(groups.values(), key=lambda row: row["paper"].score or 0, reverse=True)
-    rows.sort(key=lambda row: row["paper"].score is None)
+        rubric = question.rubric(db)
+    pile, groups = Pile(question), dict[tuple, dict[str, Any]]()
+    for who, entry in ledger.each(desk.course, desk.lab.name, list(pile.scores), question.place):
+        if gist := pile.gist(who):
+            entry.note(entry.typed())
+            mark = entry.in_force(question.place, question.points)
+            row = {"student": who, "opening": gist.opening, "mark": mark, "count": 0}
+            groups.setdefault((gist.fingerprint, mark.digest), row)["count"] += 1
+    rows = sorted(groups.values(), key=lambda row: row["mark"].score or 0, reverse=True)
+    rows.sort(key=lambda row: row["mark"].score is None)
     return {"html": render("desk/answers.html", question=question, rubric=rubric, rows=rows)}
 
 
 def next_answer(desk: Desk, sent: Fields) -> Reply:
     """The next answer to mark. If there is none for this marker, how many are "left" to others."""
     question = desk.question(sent.text("question"))
-    papers = pile.read(question)
-    like, skipped = sent.text("like"), sent.texts("skipped")
-    if dealt := dealing.deal_next(question, desk.sitting, papers, like, skipped):
-        return answer_view.view(question, dealt, papers)
-    return {"left": sum(paper.score is None for paper in papers.values())}
+    pile, like, skipped = Pile(question), sent.text("like"), sent.texts("skipped")
+    if dealt := dealing.deal_next(question, desk.sitting, pile, like, skipped):
+        return answer_view.view(question, dealt, pile)
+    return {"left": len(pile.left)}
 
 
 def answer(desk: Desk, sent: Fields) -> Reply:
     """One student's answer: "alone", or with those that are identical to it."""
     question = desk.question(sent.text("question"))
-    papers = {} if sent.flag("alone") else pile.read(question)
-    dealt = dealing.deal(question, desk.sitting, sent.text("student"), papers)
-    return answer_view.view(question, dealt, papers)
+    pile = None if sent.flag("alone") else Pile(question)
+    dealt = dealing.deal(question, desk.sitting, sent.text("student"), pile)
+    return answer_view.view(question, dealt, pile)
 
 
 def notebook(desk: Desk, sent: Fields) -> Reply:
@@ -122,7 +110,8 @@ def revise(desk: Desk, sent: Fields) -> Reply:
         raise CourseError("A question that is worth no points has no rubric.")
     with open_lab(desk.course, desk.lab.name) as db:
         old = question.rubric(db)
-        entries = ledger.read(db, desk.lab.name).values() if sent.flag("undo") else ()
+        marked = hand_marks.students(db, desk.lab.name, question.place) if sent.flag("undo") else []
+        entries = ledger.read(db, desk.lab.name, marked, at=question.place).values()
     _require_unchanged(old, sent)
     origin = criteria.rubric_of(question.cell).digest
     new = Rubric(fields.items_from(sent.parts("items")), question.points, origin)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from course_utils.classroom.desk import criteria
 from course_utils.classroom.desk.context import Question
 from course_utils.classroom.desk.dealing import Dealt
-from course_utils.classroom.desk.pile import Paper
+from course_utils.classroom.desk.pile import Pile
 from course_utils.classroom.gradebook import earlier, hand_marks, people
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.hand_marks import HandMark
@@ -20,8 +20,8 @@ from course_utils.grading.notebook import safe_html
 from course_utils.grading.notebook.lab import HEADING, Cell
 
 
-def view(question: Question, dealt: Dealt, papers: dict[str, Paper]) -> dict[str, Any]:
-    """The screen for this answer. Its bar shows progress through `papers`, if there are any."""
+def view(question: Question, dealt: Dealt, pile: Pile | None) -> dict[str, Any]:
+    """The screen for this answer. Its bar shows progress through the pile, if there is one."""
     lab, place, entry = question.lab, question.place, dealt.entry
     mark, graded = entry.in_force(place, question.points), entry.grade.mark(place) or Mark(None)
     with open_lab(question.course, lab.name) as db:
@@ -32,8 +32,8 @@ def view(question: Question, dealt: Dealt, papers: dict[str, Paper]) -> dict[str
         "desk/answer.html",
         question=question,
         dealt=dealt,
-        marked=sum(paper.score is not None for paper in papers.values()),
-        total=len(papers),
+        marked=len(pile.scores) - len(pile.left) if pile else 0,
+        total=len(pile.scores) if pile else 0,
         names=names,
         prompt=cells.show(lab, question.notebook, [cell.released for cell in _prompt(question)]),
         models=[_model(question, cell) for cell in _answers(question)],

@@ -5,9 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from course_utils.classroom.desk import pile
 from course_utils.classroom.desk.context import Question
-from course_utils.classroom.desk.pile import Paper
+from course_utils.classroom.desk.pile import Pile, work_of
 from course_utils.classroom.gradebook import claims, ledger
 from course_utils.classroom.gradebook.claims import Sitting
 from course_utils.classroom.gradebook.database import open_lab
@@ -29,17 +28,17 @@ class Dealt:
 
 
 def deal_next(
-    question: Question, sitting: Sitting, papers: dict[str, Paper], like: str, skipped: list[str]
+    question: Question, sitting: Sitting, pile: Pile, like: str, skipped: list[str]
 ) -> Dealt | None:
-    """The first in `pile.waiting` that no one else has; None if there is none."""
-    lab = question.lab.name
+    """The first in `Pile.waiting` that no one else has; None if there is none."""
+    lab, waiting = question.lab.name, pile.waiting(like, skipped)
     with open_lab(question.course, lab, write=True) as db:
         others = claims.of_others(db, lab, question.place, sitting)
-        held = {papers[student].gist.fingerprint for student in others if student in papers}
-        for paper in pile.waiting(papers, like, skipped):
-            if paper.gist.fingerprint in held:
+        held = {gist.fingerprint for student in others if (gist := pile.gist(student))}
+        for student in waiting:
+            if not (gist := pile.gist(student)) or gist.fingerprint in held:
                 continue
-            dealt = _deal(db, question, paper.student, papers, others)
+            dealt = _deal(db, question, student, pile, others)
             if dealt and _waits(question, dealt.entry):  # the pile was read a moment ago
                 claims.take(db, lab, question.place, sitting, dealt.students)
                 return dealt
@@ -47,12 +46,12 @@ def deal_next(
     return None
 
 
-def deal(question: Question, sitting: Sitting, student: str, papers: dict[str, Paper]) -> Dealt:
-    """This student's answer, marked or not, with those of `papers` that are identical to it."""
+def deal(question: Question, sitting: Sitting, student: str, pile: Pile | None) -> Dealt:
+    """This student's answer, marked or not, with any in the pile that are identical to it."""
     lab = question.lab.name
     with open_lab(question.course, lab, write=True) as db:
         others = claims.of_others(db, lab, question.place, sitting)
-        if not (dealt := _deal(db, question, student, papers, others)):
+        if not (dealt := _deal(db, question, student, pile, others)):
             raise CourseError(
                 f"This student has no graded copy of their latest work: run `course grade {lab}`."
             )
@@ -61,20 +60,16 @@ def deal(question: Question, sitting: Sitting, student: str, papers: dict[str, P
 
 
 def _deal(
-    db: Connection,
-    question: Question,
-    student: str,
-    papers: dict[str, Paper],
-    others: dict[str, str],
+    db: Connection, question: Question, student: str, pile: Pile | None, others: dict[str, str]
 ) -> Dealt | None:
-    entry = _entry(db, question, student)
-    if not (entry and (cells := pile.work_of(question, student, entry.grade.stamp))):
+    entry = _entries(db, question, [student]).get(student)
+    if not (entry and (cells := work_of(question, student, entry.grade.stamp))):
         return None
     mark = entry.in_force(question.place, question.points)
     students, precedent = [student], None
-    for twin in _twins(student, papers):
-        theirs = _entry(db, question, twin)
-        if not theirs or theirs.grade.answer(question.place) != mark.answer:
+    twins = pile.twins(db, student, mark.answer) if pile else []
+    for twin, theirs in _entries(db, question, twins).items():
+        if theirs.grade.answer(question.place) != mark.answer:
             continue
         their_mark = theirs.in_force(question.place, question.points)
         if their_mark.digest == mark.digest:
@@ -85,19 +80,16 @@ def _deal(
     return Dealt(students, entry, cells, precedent, holder)
 
 
-def _entry(db: Connection, question: Question, student: str) -> Entry | None:
-    """The student's entry, with what was typed in the formgrader; None if its grade is stale."""
-    entry = ledger.read(db, question.lab.name, student)[student]
-    entry.note(entry.typed())
-    work = question.course.submission(question.lab, student)
-    return entry if is_current(question.lab, work, entry) else None
-
-
-def _twins(student: str, papers: dict[str, Paper]) -> list[str]:
-    if student not in papers:
-        return []
-    own = papers[student].gist.fingerprint
-    return [one for one in papers if one != student and papers[one].gist.fingerprint == own]
+def _entries(db: Connection, question: Question, students: list[str]) -> dict[str, Entry]:
+    """The entries of those whose grade is current, with what was typed in the formgrader."""
+    course, lab, found = question.course, question.lab, {}
+    entries = ledger.read(db, lab.name, students) if students else {}
+    for student in students:
+        entry = entries[student]
+        entry.note(entry.typed())
+        if is_current(lab, course.submission(lab, student), entry):
+            found[student] = entry
+    return found
 
 
 def _is_exception(mark: HandMark, twin: Entry) -> bool:

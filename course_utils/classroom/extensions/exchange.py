@@ -2,6 +2,7 @@
 
 import glob
 import shutil
+from collections import defaultdict
 from contextlib import suppress
 from logging import INFO, WARNING
 from pathlib import Path
@@ -39,10 +40,13 @@ class Collect(ExchangeCollect):
                 owners = Owners(db, course, lab, senders)
                 owners.settle()
             failures = list(owners.refused.values())
+            sent = defaultdict(list)  # each student's every submission
+            for path in Path(self.inbound_path).glob(f"*+{glob.escape(lab)}+*"):
+                sent[path.name.partition(f"+{lab}+")[0]].append(path)
             for record, sender in zip(self.src_records, senders, strict=True):
                 try:
                     if student := owners.students.get(sender.who):
-                        said = self._file(course, student, record)
+                        said = self._file(course, student, record, sent[record["username"]])
                         self.log.log(WARNING if EMAILED in said else INFO, "%s: %s", student, said)
                 except (CourseError, OSError) as error:
                     failures.append(f"{record['username']}: {error}")
@@ -51,7 +55,7 @@ class Collect(ExchangeCollect):
         if failures:
             self.fail(f"Some work was not filed. {' '.join(failures)}")
 
-    def _file(self, course: Course, student: str, record: dict[str, Any]) -> str:
+    def _file(self, course: Course, student: str, record: dict[str, Any], sent: list[Path]) -> str:
         lab, path = self.coursedir.assignment_id, Path(self.inbound_path, record["filename"])
         if course.folder("submitted", lab, student).is_dir():
             if not (self.update or self.before_duedate):
@@ -65,14 +69,14 @@ class Collect(ExchangeCollect):
         work, time = self._read(path)
         own = {name: content for name, content in work.items() if name not in EXCHANGE_FILES}
         own_digest = digest(own.items())
-        earlier = path.parent.glob(glob.escape(f"{record['username']}+{lab}+") + "*")
+        others = (firsts(*self._read(other)) for other in sent if other != path)
         receipt = Receipt(
             serial=serial_of(time),
             work=own_digest,
             latest={EXCHANGE: own_digest},
             downloads=[digest([(path.name, b"")])],
             lms=EXCHANGE,
-            firsts=earliest(*(firsts(*self._read(other)) for other in earlier)),
+            firsts=earliest(firsts(work, time), *others),
             stamp=Submission("", path).stamp,
         )
         return file_work(course, lab, student, work, {}, receipt, self.before_duedate)

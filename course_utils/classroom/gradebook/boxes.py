@@ -8,12 +8,23 @@ from elsewhere, so a page that was open by then can no longer save over it.
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from nbgrader.api import new_uuid
-from sqlalchemy import Connection, Select, Table, bindparam, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    bindparam,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from course_utils.classroom.gradebook.hand_marks import HandMark
+from course_utils.classroom.gradebook.only import Only, among
 from course_utils.classroom.gradebook.schema import NBGRADER
 from course_utils.grading.notebook.lab import Place
 
@@ -23,7 +34,15 @@ GRADE, COMMENT = NBGRADER["grade"], NBGRADER["comment"]
 GRADE_CELL, TASK_CELL = NBGRADER["grade_cells"], NBGRADER["task_cells"]
 
 
-@dataclass
+class BoxedCell(NamedTuple):
+    """One of nbgrader's rows for a cell. A written question has two, of different kinds."""
+
+    place: Place
+    kind: str
+    points: float
+
+
+@dataclass(slots=True)
 class Box:
     """What nbgrader holds on one cell of one student's. A cell may lack either of the two rows."""
 
@@ -37,6 +56,11 @@ class Box:
     comment_id: str | None = None
     manual_comment: str | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it holds nothing of a person's."""
+        return self.manual_score is None and self.extra_credit is None and not self.manual_comment
+
     def typed_over(self, mark: HandMark) -> dict[str, Any]:
         """The fields of the mark in force that have been changed here, with their new values."""
         score = self.manual_score if self.points else self.manual_score or None  # 0 of 0 is no mark
@@ -48,21 +72,35 @@ class Box:
         return {name: value for name, value in typed.items() if _differ(value, getattr(mark, name))}
 
 
-def read(db: Connection, lab: str, only: str | None, lock: bool) -> dict[str, dict[Place, Box]]:
+def read(
+    db: Connection, lab: str, only: Only, lock: bool, at: Place | None
+) -> dict[str, dict[Place, Box]]:
     """Each student's boxes. With `lock`, the formgrader's saves wait for this transaction's end."""
-    points = func.coalesce(GRADE_CELL.c.max_score, TASK_CELL.c.max_score, 0)
-    scores = "auto_score", "manual_score", "extra_credit", "needs_manual_grade"
-    grades = _of_lab(GRADE, lab, only, lock).add_columns(points, *GRADE.c[scores])
-    for table in GRADE_CELL, TASK_CELL:
-        grades = grades.outerjoin(table, table.c.id == CELL.c.id)
     found: dict[str, dict[Place, Box]] = defaultdict(dict)
-    for student, notebook, cell, *values in db.execute(grades):
-        found[student][Place(notebook, cell)] = Box(*values)
-    comments = _of_lab(COMMENT, lab, only, lock).add_columns(COMMENT.c.manual_comment)
-    for student, notebook, cell, row, text in db.execute(comments):
-        box = found[student].setdefault(Place(notebook, cell), Box())
+    known, work = cells(db, lab, at), submitted(lab, only)
+    owners = _owners(db, work)
+    scores = "auto_score", "manual_score", "extra_credit", "needs_manual_grade"
+    query = _rows(GRADE, known, work, lock, "id", *scores)
+    for notebook, cell, row, *values in db.execute(query).all():
+        found[owners[notebook]][known[cell].place] = Box(row, known[cell].points, *values)
+    query = _rows(COMMENT, known, work, lock, "id", "manual_comment")
+    for notebook, cell, row, text in db.execute(query).all():
+        box = found[owners[notebook]].setdefault(known[cell].place, Box())
         box.comment_id, box.manual_comment = row, text
     return found
+
+
+def cells(db: Connection, lab: str, at: Place | None = None) -> dict[str, BoxedCell]:
+    """The lab's cells that have boxes, or the one `at` this place, by nbgrader's ids."""
+    points = func.coalesce(GRADE_CELL.c.max_score, TASK_CELL.c.max_score, 0).label("points")
+    query = select(*CELL.c["id", "name", "type"], NOTEBOOK.c.name.label("notebook"), points)
+    query = query.join_from(ASSIGNMENT, NOTEBOOK).join(CELL).where(ASSIGNMENT.c.name == lab)
+    for table in GRADE_CELL, TASK_CELL:
+        query = query.outerjoin(table, table.c.id == CELL.c.id)
+    if at:
+        query = query.where(NOTEBOOK.c.name == at.notebook, CELL.c.name == at.cell)
+    rows = db.execute(query)
+    return {row.id: BoxedCell(Place(row.notebook, row.name), row.type, row.points) for row in rows}
 
 
 def show(db: Connection, contents: list[tuple[Box, float | None, HandMark]]) -> None:
@@ -94,12 +132,37 @@ def renew(db: Connection, box: Box) -> None:
         db.execute(update(table).filter_by(id=row).values(id=new_uuid()))
 
 
-def scores(db: Connection, lab: str, place: Place) -> dict[str, tuple[float | None, float | None]]:
-    """Each student's automatic score and score by hand, on one question."""
-    query = _of_lab(GRADE, lab, None, lock=False)
-    query = query.where(NOTEBOOK.c.name == place.notebook, CELL.c.name == place.cell)
-    query = query.with_only_columns(SUBMISSION.c.student_id, *GRADE.c["auto_score", "manual_score"])
-    return {student: (automatic, by_hand) for student, automatic, by_hand in db.execute(query)}
+def by_hand(
+    db: Connection, lab: str, at: Place | None = None, overrides: bool = False
+) -> dict[Place, dict[str, float | None]]:
+    """The scores that the grader leaves to a person, by question and student; None until given.
+
+    With `overrides`, also those that a person has given in place of the grader's.
+    """
+    known, work = cells(db, lab, at), submitted(lab, None)
+    is_wanted: ColumnElement[bool] = GRADE.c.auto_score.is_(None)
+    if overrides:
+        is_wanted |= GRADE.c.manual_score.is_not(None)
+    query = _rows(GRADE, known, work, False, "manual_score").where(is_wanted)
+    found: dict[Place, dict[str, float | None]] = defaultdict(dict)
+    owners = _owners(db, work)
+    for notebook, cell, score in db.execute(query).all():
+        found[known[cell].place][owners[notebook]] = score
+    return found
+
+
+def students(db: Connection, lab: str, only: Only = None) -> set[str]:
+    """Those who have boxes."""
+    query = select(SUBMISSION.c.student_id).join(ASSIGNMENT).where(ASSIGNMENT.c.name == lab)
+    return set(db.scalars(query.where(among(SUBMISSION.c.student_id, only))))
+
+
+def submitted(lab: str, only: Only) -> Select:
+    """The query for the `id` and `student_id` of nbgrader's submitted notebooks."""
+    query = select(SUBMITTED.c.id, SUBMISSION.c.student_id).join_from(ASSIGNMENT, SUBMISSION)
+    query = query.join(SUBMITTED).where(ASSIGNMENT.c.name == lab)
+    query = query.where(SUBMITTED.c.notebook_id.in_(select(NOTEBOOK.c.id)))  # for the index's sake
+    return query.where(among(SUBMISSION.c.student_id, only))
 
 
 def make(db: Connection, lab: str, student: str) -> None:
@@ -118,20 +181,15 @@ def make(db: Connection, lab: str, student: str) -> None:
                 db.execute(insert(table), rows)
 
 
-def _of_lab(table: Table, lab: str, only: str | None, lock: bool) -> Select:
-    query = (
-        select(SUBMISSION.c.student_id, NOTEBOOK.c.name, CELL.c.name, table.c.id)
-        .join_from(ASSIGNMENT, SUBMISSION)
-        .join(SUBMITTED, SUBMITTED.c.assignment_id == SUBMISSION.c.id)
-        .join(NOTEBOOK, NOTEBOOK.c.id == SUBMITTED.c.notebook_id)
-        .join(table, table.c.notebook_id == SUBMITTED.c.id)
-        .join(CELL, CELL.c.id == table.c.cell_id)
-        .where(ASSIGNMENT.c.name == lab)
-        .where(CELL.c.notebook_id == NOTEBOOK.c.id)  # always so, but it lets an index be used
-    )
-    if only is not None:
-        query = query.where(SUBMISSION.c.student_id == only)
-    return query.with_for_update(of=table) if lock else query
+def _owners(db: Connection, work: Select) -> dict[str, str]:
+    return {row[0]: row[1] for row in db.execute(work).all()}
+
+
+def _rows(table: Table, cells: dict, work: Select, lock: bool, *columns: str) -> Select:
+    """By both parts of the table's index. Left to join, SQLite may read every row of every lab."""
+    query = select(*table.c["notebook_id", "cell_id", *columns]).where(table.c.cell_id.in_(cells))
+    query = query.where(table.c.notebook_id.in_(work.with_only_columns(SUBMITTED.c.id)))
+    return query.with_for_update() if lock else query
 
 
 def _row(db: Connection, table: Table, **columns: Any) -> str:

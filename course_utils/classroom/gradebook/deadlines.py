@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from course_utils.classroom.gradebook import schema
+from course_utils.classroom.gradebook import boxes, schema
 from course_utils.classroom.gradebook.boxes import ASSIGNMENT, SUBMISSION, SUBMITTED
+from course_utils.classroom.gradebook.only import Only, among
 
 
 @dataclass
@@ -25,24 +26,18 @@ class Timing:
         return max(0, (time - self.due - (self.extension or timedelta())).total_seconds())
 
 
-def read(db: Connection, lab: str) -> dict[str, Timing]:
-    """Any student's timing on the lab."""
+def read(db: Connection, lab: str, only: Only = None) -> dict[str, Timing]:
+    """Any student's timing on the lab, or that of `only` these."""
     assignment, due = db.execute(select(*ASSIGNMENT.c["id", "duedate"]).filter_by(name=lab)).one()
     found: dict[str, Timing] = defaultdict(lambda: Timing(due))
-    for row in db.execute(select(SUBMISSION).filter_by(assignment_id=assignment)):
+    work = select(SUBMISSION).filter_by(assignment_id=assignment)
+    for row in db.execute(work.where(among(SUBMISSION.c.student_id, only))):
         found[row.student_id] = Timing(due, row.extension, row.timestamp)
-    for row in db.execute(select(schema.extension).filter_by(lab=lab)):
+    in_advance = select(schema.extension).filter_by(lab=lab)
+    for row in db.execute(in_advance.where(among(schema.extension.c.student, only))):
         timing = found[row.student]
         timing.extension = timing.extension or timedelta(seconds=row.seconds)
     return found
-
-
-def extension(db: Connection, lab: str, student: str) -> timedelta:
-    """One student's extension, which may be of no time."""
-    given = select(SUBMISSION.c.extension).join(ASSIGNMENT).where(ASSIGNMENT.c.name == lab)
-    in_advance = select(schema.extension.c.seconds).filter_by(lab=lab, student=student)
-    found = db.scalar(given.where(SUBMISSION.c.student_id == student))
-    return found or timedelta(seconds=db.scalar(in_advance) or 0)
 
 
 def waiting(db: Connection) -> list[str]:
@@ -77,17 +72,10 @@ def show(db: Connection, lab: str, lateness: dict[str, tuple[datetime | None, fl
 
     nbgrader adds up its notebooks' penalties, so the first one bears it all.
     """
-    query = select(
-        *SUBMISSION.c["student_id", "id", "timestamp"],
-        *SUBMITTED.c["id", "late_submission_penalty"],
-    )
-    query = query.join_from(ASSIGNMENT, SUBMISSION).join(SUBMITTED).where(ASSIGNMENT.c.name == lab)
+    query = boxes.submitted(lab, list(lateness)).order_by(SUBMITTED.c.notebook_id)
+    query = query.add_columns(*SUBMISSION.c["id", "timestamp"], SUBMITTED.c.late_submission_penalty)
     times, penalties, charged = [], [], set()
-    for student, submission, old_time, notebook, old_penalty in db.execute(
-        query.order_by(SUBMITTED.c.notebook_id)
-    ):
-        if student not in lateness:
-            continue
+    for notebook, student, submission, old_time, old_penalty in db.execute(query):
         time, penalty = lateness[student]
         if student in charged:
             penalty = 0

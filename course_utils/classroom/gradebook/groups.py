@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, Select, delete, insert, select
 
 from course_utils.classroom.gradebook import schema
 from course_utils.classroom.gradebook.directory import squeezed
@@ -38,17 +38,22 @@ def finder(teams: Iterable[str]) -> Callable[[str], str]:
 
 def read(db: Connection, lab: str) -> dict[str, str]:
     """The name of each student's group on the lab. It is empty for one who works alone."""
-    query = select(*schema.group.c["student", "name"])
-    for scope in lab, EVERY_LAB:
-        if rows := db.execute(query.filter_by(lab=scope)).all():
-            return {row.student: row.name for row in rows}
-    return {}
+    return {row.student: row.name for row in db.execute(_rows(db, lab))}
 
 
-def members(db: Connection, lab: str) -> dict[str, list[str]]:
-    """The members of each of the lab's groups, in order, by the group's name."""
+def members(db: Connection, lab: str, of: str | None = None) -> dict[str, list[str]]:
+    """The members of each of the lab's groups, in order, by the group's name.
+
+    With `of`, a member's id or the group's own, it may leave the other groups out.
+    """
+    query, names = _rows(db, lab), schema.group.c.name
+    if of is not None:
+        own = query.with_only_columns(names).filter_by(student=of).correlate(None)
+        # Its id has a hyphen for whatever it cannot hold of its name, and may be cut short.
+        pattern = f"{of.removeprefix(PREFIX).replace('-', '%')}%" if of.startswith(PREFIX) else ""
+        query = query.where(names.in_(own) | names.like(pattern))
     found = defaultdict(list)
-    for student, name in sorted(read(db, lab).items()):
+    for student, name in sorted(db.execute(query).all()):
         if name:
             found[name].append(student)
     return dict(found)
@@ -62,3 +67,9 @@ def assign(db: Connection, lab: str, groups: dict[str, str]) -> None:
     db.execute(delete(schema.group).filter_by(lab=lab))
     if rows:
         db.execute(insert(schema.group), rows)
+
+
+def _rows(db: Connection, lab: str) -> Select:
+    query = select(*schema.group.c["student", "name"])
+    has_its_own = db.execute(query.filter_by(lab=lab).limit(1)).first()
+    return query.filter_by(lab=lab if has_its_own else EVERY_LAB)

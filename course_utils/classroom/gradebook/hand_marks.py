@@ -8,6 +8,7 @@ from datetime import datetime
 from sqlalchemy import Connection, func, insert, select, update
 
 from course_utils.classroom.gradebook import schema
+from course_utils.classroom.gradebook.only import Only, among
 from course_utils.grading.notebook import answers
 from course_utils.grading.notebook.lab import Place
 
@@ -53,6 +54,8 @@ def in_force(history: list[HandMark], answer: str, points: float) -> HandMark:
 
     While a question is worth nothing its marks wait, and a 0 out of 0 never hides them.
     """
+    if not history:
+        return HandMark(answer, out_of=points)
     own = [mark for mark in history if mark.answer == answer]
     alike = [mark for mark in own if bool(mark.out_of) == bool(points)]
     mark = alike[-1] if alike else HandMark(answer, out_of=points)
@@ -82,15 +85,25 @@ def add(db: Connection, lab: str, student: str, marks: Iterable[tuple[Place, Han
         db.execute(insert(schema.hand_mark), rows)
 
 
-def read(db: Connection, lab: str, only: str | None = None) -> dict[str, History]:
-    """Every mark ever given on the lab, by student; or those of `only` that student."""
-    query = select(schema.hand_mark).filter_by(lab=lab).order_by(schema.hand_mark.c.id)
+def read(
+    db: Connection, lab: str, only: Only = None, at: Place | None = None
+) -> dict[str, History]:
+    """Every mark ever given on the lab, by student; or `only` these students', or `at` one cell."""
+    table = schema.hand_mark
+    query = select(table).filter_by(lab=lab, **(at._asdict() if at else {}))
+    query = query.where(among(table.c.student, only)).order_by(table.c.id)
     found: dict[str, History] = defaultdict(lambda: defaultdict(list))
     names = [column.name for column in fields(HandMark)]
-    for row in db.execute(query if only is None else query.filter_by(student=only)).mappings():
+    for row in db.execute(query).mappings().all():
         mark = HandMark(**{name: row[name] for name in names})
         found[row["student"]][Place(row["notebook"], row["cell"])].append(mark)
     return found
+
+
+def students(db: Connection, lab: str, place: Place) -> list[str]:
+    """Those who have ever had a mark on this cell."""
+    query = select(schema.hand_mark.c.student).filter_by(lab=lab, **place._asdict())
+    return list(db.scalars(query.distinct()))
 
 
 def comments(db: Connection, lab: str, place: Place) -> list[str]:

@@ -1,17 +1,23 @@
 """All that is stored on a student's lab, with what has been typed in the formgrader since."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import boxes, grades, hand_marks, rubrics
 from course_utils.classroom.gradebook.boxes import Box
+from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.grades import Grade
 from course_utils.classroom.gradebook.hand_marks import HandMark, History
+from course_utils.classroom.gradebook.only import Only
 from course_utils.classroom.gradebook.rubrics import Rubric
 from course_utils.grading.notebook.lab import Place
+
+BATCH = 200  # students. While SQLite is being read, a marker's save must wait
 
 
 @dataclass
@@ -29,7 +35,7 @@ class Entry:
 
     def mark_on(self, answer: str, place: Place, points: float) -> HandMark:
         """The latest hand mark on any answer. Its rubric items count for what they weigh today."""
-        mark = hand_marks.in_force(self.history[place], answer, points)
+        mark = hand_marks.in_force(self.history.get(place, []), answer, points)
         if mark.adjustment is None or place not in self.rubrics:
             return mark
         score = self.rubrics[place].scaled(points).score(mark.rubric_items, mark.adjustment)
@@ -43,6 +49,8 @@ class Entry:
         """The marks that are in the formgrader's boxes and not yet in the history."""
         found = []
         for place, box in self.boxes.items():
+            if box.is_empty and not self.history.get(place):
+                continue
             mark = self.in_force(place, box.points)
             if changes := box.typed_over(mark):
                 if "score" in changes:
@@ -58,17 +66,33 @@ class Entry:
             self.history[place].append(mark)
 
 
-def read(db: Connection, lab: str, only: str | None = None, lock: bool = False) -> dict[str, Entry]:
-    """Each student's entry as stored, and an empty one for anyone else. To write, pass `lock`."""
+def read(
+    db: Connection, lab: str, only: Only = None, lock: bool = False, at: Place | None = None
+) -> dict[str, Entry]:
+    """Each student's entry as stored, and an empty one for anyone else. To write, pass `lock`.
+
+    If it is `at` one cell, it has no other's box or history.
+    """
     stored = rubrics.read(db, lab)
     entries: dict[str, Entry] = defaultdict(lambda: Entry(rubrics=stored))
-    for student, found in boxes.read(db, lab, only, lock).items():
+    for student, found in boxes.read(db, lab, only, lock, at).items():
         entries[student].boxes = found
     for student, grade in grades.latest(db, lab, only).items():
         entries[student].grade = grade
-    for student, history in hand_marks.read(db, lab, only).items():
+    for student, history in hand_marks.read(db, lab, only, at).items():
         entries[student].history = history
     return entries
+
+
+def each(
+    course: Course, lab: str, students: list[str], at: Place | None = None
+) -> Iterator[tuple[str, Entry]]:
+    """As `read`, a few at a time. The gradebook is not held while the caller works on them."""
+    for start in range(0, len(students), BATCH):
+        batch = students[start : start + BATCH]
+        with open_lab(course, lab) as db:
+            entries = read(db, lab, batch, at=at)
+        yield from ((student, entries[student]) for student in batch)
 
 
 def record(

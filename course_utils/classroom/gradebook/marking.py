@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from course_utils.classroom.course import Course
-from course_utils.classroom.gradebook import ledger, rubrics
+from course_utils.classroom.gradebook import hand_marks, ledger, rubrics
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.hand_marks import HandMark
 from course_utils.classroom.gradebook.rubrics import Rubric
@@ -34,8 +34,9 @@ def give(
     with open_lab(course, lab.name, write=True) as db:
         if rubric and not _require_in_force(db, lab, place, rubric):
             rubrics.add(db, lab.name, place, rubric, mark.marker, ledger.now())
-        for student in students:
-            entry = ledger.read(db, lab.name, student, lock=True)[student]
+        entries = ledger.read(db, lab.name, students, lock=True, at=place)
+        for student in dict.fromkeys(students):
+            entry = entries[student]
             if not mark.answer or mark.answer != entry.grade.answer(place):
                 raise Overtaken("This answer has changed since it was read.")
             ledger.record(db, lab.name, student, entry, entry.typed())
@@ -58,7 +59,8 @@ def revise(course: Course, lab: Lab, place: Place, old: Rubric, new: Rubric, mar
     changed = 0
     with open_lab(course, lab.name, write=True) as db:
         _require_in_force(db, lab, place, old)
-        for student, entry in ledger.read(db, lab.name, lock=True).items():
+        marked = hand_marks.students(db, lab.name, place)
+        for student, entry in ledger.read(db, lab.name, marked, lock=True, at=place).items():
             ledger.record(db, lab.name, student, entry, entry.typed())
             before = entry.in_force(place, new.out_of).score
             entry.rubrics = entry.rubrics | {place: new}

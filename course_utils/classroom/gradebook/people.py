@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, insert, select, update
 
 from course_utils.classroom.gradebook import schema
+from course_utils.classroom.gradebook.only import Only, among
 
 STUDENT = schema.NBGRADER["student"]
 
@@ -59,12 +60,13 @@ def ids(**values: str) -> frozenset[Id]:
     return frozenset(Id(kind, value) for kind, value in values.items() if value)
 
 
-def read(db: Connection) -> dict[str, Person]:
-    """Everyone whom the gradebook knows."""
-    known = defaultdict(set)
-    for kind, value, student in db.execute(select(*schema.lms_id.c["lms", "id", "student"])):
+def read(db: Connection, only: Only = None) -> dict[str, Person]:
+    """Everyone whom the gradebook knows, or `only` these."""
+    known, query = defaultdict(set), select(*schema.lms_id.c["lms", "id", "student"])
+    for kind, value, student in db.execute(query.where(among(schema.lms_id.c.student, only))):
         known[student].add(Id(kind, value))
-    rows = db.execute(select(*STUDENT.c["id", "first_name", "last_name", "email", "lms_user_id"]))
+    query = select(*STUDENT.c["id", "first_name", "last_name", "email", "lms_user_id"])
+    rows = db.execute(query.where(among(STUDENT.c.id, only)))
     return {
         student: Person(student, first or "", last or "", email or "", lms or "", frozenset(own))
         for student, first, last, email, lms in rows
@@ -72,9 +74,18 @@ def read(db: Connection) -> dict[str, Person]:
     }
 
 
-def has_roster(known: dict[str, Person]) -> bool:
-    """Whether `course roster` has listed any of these people."""
-    return any(person.id_of(ROSTER) for person in known.values())
+def owners(db: Connection, known_as: list[Id]) -> list[str]:
+    """The students who have these ids."""
+    table = schema.lms_id
+    queries = (select(table.c.student).filter_by(lms=kind, id=value) for kind, value in known_as)
+    return list(filter(None, map(db.scalar, queries)))
+
+
+def has_roster(db: Connection) -> bool:
+    """Whether `course roster` has listed anyone who is still known."""
+    table = schema.lms_id
+    listed = select(table).filter_by(lms=ROSTER).join(STUDENT, STUDENT.c.id == table.c.student)
+    return db.execute(listed.limit(1)).first() is not None
 
 
 def names(db: Connection, only: list[str]) -> dict[str, str]:

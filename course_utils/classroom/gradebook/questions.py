@@ -9,8 +9,16 @@ from nbgrader.utils import compute_checksum, is_locked
 from sqlalchemy import Connection, delete, select
 from sqlalchemy.orm import Session
 
-from course_utils.classroom.gradebook.boxes import ASSIGNMENT, COMMENT, GRADE, NOTEBOOK, SUBMITTED
-from course_utils.grading.notebook.lab import Lab, Notebook
+from course_utils.classroom.gradebook import boxes
+from course_utils.classroom.gradebook.boxes import (
+    ASSIGNMENT,
+    COMMENT,
+    GRADE,
+    NOTEBOOK,
+    SUBMITTED,
+    BoxedCell,
+)
+from course_utils.grading.notebook.lab import Lab, Notebook, Place
 
 
 def labs(db: Connection) -> list[str]:
@@ -22,6 +30,17 @@ def released(db: Connection, lab: str) -> set[str]:
     """The names of the lab's notebooks, as the gradebook has them."""
     query = select(NOTEBOOK.c.name).join(ASSIGNMENT).where(ASSIGNMENT.c.name == lab)
     return set(db.scalars(query))
+
+
+def have_changed(db: Connection, lab: Lab) -> bool:
+    """Whether `sync` would add or remove a box, or change a question's points."""
+    wanted = {
+        BoxedCell(Place(notebook.name, name), kind.__name__, columns.get("max_score", 0))
+        for notebook in lab.notebooks
+        for (kind, name), columns in _cell_rows(notebook).items()
+        if kind is not api.SourceCell
+    }
+    return set(boxes.cells(db, lab.name).values()) != wanted
 
 
 def sync(db: Connection, lab: Lab) -> None:

@@ -1,41 +1,27 @@
 """Where each student stands: the one view behind grading, feedback, the report and the exports."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
-from nbgrader.plugins import LateSubmissionPlugin
-from nbgrader.preprocessors import AssignLatePenalties
-
 from course_utils.classroom import copies
 from course_utils.classroom.course import Course
-from course_utils.classroom.gradebook import (
-    deadlines,
-    evidence,
-    grades,
-    groups,
-    hand_marks,
-    ledger,
-    people,
-    sharing,
-)
+from course_utils.classroom.gradebook import deadlines, evidence, hand_marks, ledger
 from course_utils.classroom.gradebook.database import open_lab
-from course_utils.classroom.gradebook.deadlines import Timing
 from course_utils.classroom.gradebook.grades import Grade
 from course_utils.classroom.gradebook.hand_marks import HandMark
+from course_utils.classroom.gradebook.lateness import Lateness, Policy
 from course_utils.classroom.gradebook.ledger import Entry
 from course_utils.classroom.gradebook.people import Person
+from course_utils.classroom.gradebook.roll import Roll
 from course_utils.classroom.gradebook.rubrics import Rubric
-from course_utils.classroom.intake import canvas, moodle
-from course_utils.classroom.intake.receipt import Receipt, time_of
+from course_utils.classroom.intake.receipt import Receipt
 from course_utils.classroom.submission import Submission
 from course_utils.errors import CourseError
 from course_utils.grading.job import Mark
 from course_utils.grading.notebook.lab import Lab
 
 Status = Literal["graded", "needs_marking", "unreadable", "missing"]
-YEAR = 365 * 24 * 60 * 60
 
 
 @dataclass
@@ -85,49 +71,26 @@ def standings(course: Course, lab: Lab, only: str | None = None) -> list[Standin
 
     Those who share a group's work have no standing of their own. It changes nothing.
     """
-    filed = set(course.students_in("submitted", lab.name)) - course.excluded
+    roll, policy, found = Roll(course, lab.name, only), Policy(course), []
+    if not roll.holders:
+        return []
+    holder = None if only is None else roll.holders[0]
     with open_lab(course, lab.name) as db:
-        known, timings = people.read(db), deadlines.read(db, lab.name)
-        shares = sharing.Shares()
-        if teams := groups.members(db, lab.name):  # what was graded first may have been marked
-            in_turn = dict.fromkeys([*grades.in_turn(db, lab.name), *sorted(filed)])
-            shares = sharing.share(course, lab.name, teams, [s for s in in_turn if s in filed])
-        only = shares.holders.get(only or "", only)
-        entries, held = ledger.read(db, lab.name, only), evidence.ours(db, lab.name, only)
-    everyone = {s for s in known if _can_hand_in(s, lab) or entries[s].boxes} | filed
-    everyone -= shares.holders.keys()
-    students = sorted((everyone if only is None else {only}) - course.excluded)
-    spellings = Counter(student.casefold() for student in students)
-    owners = {known_as: person.id for person in known.values() for known_as in person.ids}
-    has_roster = people.has_roster(known)
-    policy = AssignLatePenalties(config=course.config).plugin_class(config=course.config)
-
-    found = []
-    for student in students:
-        work = course.submission(lab, student)
-        receipt = Receipt.of(course, lab.name, student)
-        standing = Standing(student, known.get(student, Person("")).name or receipt.name, receipt)
-        members = [s for s in shares.members.get(student, [student]) if s not in course.excluded]
-        standing.people = [known.get(s) or Person(s, last_name=standing.name) for s in members]
-        _judge_currency(course, lab, standing, work, entries[student])
+        timings = deadlines.read(db, lab.name, holder and [holder, *roll.members(holder)])
+        held = evidence.ours(db, lab.name, holder)
+    for student, entry in ledger.each(course, lab.name, roll.holders):
+        standing = _named(roll, student)
+        _judge_currency(course, lab, standing, entry)
         if standing.grade.notebooks and not standing.grade.cause:
-            _add_scores(lab, standing, entries[student])
-            extension = max(timings[s].extension or timedelta() for s in (student, *members))
+            _add_scores(lab, standing, entry)
+            sharers = student, *roll.members(student)
+            extension = max(timings[s].extension or timedelta() for s in sharers)
             timing = replace(timings[student], extension=extension)
-            senders = [s for s in dict.fromkeys([student, *members]) if s in filed]
-            _add_lateness(course, lab, policy, standing, senders, timing)
+            sent = [(course.submission(lab, s), roll.receipt(s)) for s in roll.senders(student)]
+            late = policy.judge(student, standing.earned, timing, standing.receipt, sent)
+            _add_lateness(standing, late)
             standing.attention += held.get(student, [])
-        standing.attention += shares.doubts.get(student, [])
-        sender = owners.get(people.Id(receipt.lms, receipt.sender), student)
-        if student in members and sender not in members and known[sender].is_listed:
-            standing.status = "needs_marking" if standing.scores else standing.status
-            command = f"course join {student} {sender} --lab {lab.name}"
-            standing.attention.append(f"It came from {sender}'s account: run `{command}`.")
-        is_named = student in filed and not student.startswith(canvas.ANONYMOUS)
-        if has_roster and is_named and not all(person.is_listed for person in standing.people):
-            standing.attention.append(f"Not in the roster: see `course join {student} STUDENT`.")
-        if spellings[student.casefold()] > 1:
-            standing.attention.append("Another id differs from this one only in case: one person?")
+        _add_doubts(lab, standing, roll)
         found.append(standing)
     return found
 
@@ -155,9 +118,15 @@ def is_current(lab: Lab, work: Submission, entry: Entry) -> bool:
     return grade.source == lab.digest and is_same_work and has_boxes
 
 
-def _judge_currency(
-    course: Course, lab: Lab, standing: Standing, work: Submission, entry: Entry
-) -> None:
+def _named(roll: Roll, student: str) -> Standing:
+    receipt = roll.receipt(student)
+    name = roll.known.get(student, Person("")).name or receipt.name
+    members = [roll.known.get(s) or Person(s, last_name=name) for s in roll.members(student)]
+    return Standing(student, name, receipt, people=members)
+
+
+def _judge_currency(course: Course, lab: Lab, standing: Standing, entry: Entry) -> None:
+    work = course.submission(lab, standing.student)
     grade, handed_in = entry.grade, work.folder.is_dir()
     if not (handed_in or entry.boxes):
         return
@@ -189,7 +158,8 @@ def _add_scores(lab: Lab, standing: Standing, entry: Entry) -> None:
             standing.by_hand[key] = hand
         if hand.adjustment is not None and place in entry.rubrics:
             standing.rubrics[key] = entry.rubrics[place].scaled(points)
-        earlier = hand_marks.set_aside(entry.history[place], grade.answer(place))
+        history = entry.history.get(place)
+        earlier = history and hand_marks.set_aside(history, grade.answer(place))
         if earlier and lab.questions.get(key) != 0:
             was = ", ".join(map(repr, earlier.given))
             attention.append(f"{key} changed since it was marked (it had {was}).")
@@ -216,44 +186,19 @@ def _doubts(key: str, mark: Mark, hand: HandMark, points: float) -> list[str]:
     return []
 
 
-def _can_hand_in(student: str, lab: Lab) -> bool:
-    """Some ids stand for one piece of work, and so are not missing from any other lab."""
-    is_for_one_lab = student.startswith((groups.PREFIX, canvas.ANONYMOUS))
-    return moodle.lab_of(student) in ("", lab.name) and not is_for_one_lab
+def _add_lateness(standing: Standing, late: Lateness) -> None:
+    standing.handed_in, standing.seconds_late = late.handed_in, late.seconds
+    standing.penalty = late.penalty
+    if late.doubt:
+        standing.attention.append(late.doubt)
+    if not late.is_final:
+        standing.status = "needs_marking"
 
 
-def _add_lateness(
-    course: Course,
-    lab: Lab,
-    policy: LateSubmissionPlugin,
-    standing: Standing,
-    senders: list[str],
-    timing: Timing,
-) -> None:
-    """`senders` are those who have this work in submitted/. The first to send it counts."""
-    is_charged = bool(timing.due and policy.late_submission_penalty(standing.student, 1, YEAR))
-    try:
-        times = [_time(course, lab, sender) for sender in senders] or [timing.handed_in]
-        standing.handed_in = min(filter(None, times), default=None)
-    except ValueError as error:
-        if timing.due or not standing.receipt.time:
-            standing.attention.append(f"{error}, so lateness is unknown.")
-        if is_charged:
-            standing.status = "needs_marking"  # the score may yet fall
-        return
-    late = timing.seconds_late(standing.handed_in)
-    if late is None and standing.receipt.late:
-        standing.attention.append(
-            "Canvas flags it as late, with no time: no penalty is applied here."
-        )
-    elif late is None and is_charged and standing.receipt.lms != canvas.NAME:
-        standing.attention.append("It came with no time, so no late penalty is applied.")
-    if late:
-        penalty = policy.late_submission_penalty(standing.student, standing.earned, late)
-        standing.seconds_late = late
-        standing.penalty = round(min(max(penalty or 0, 0), standing.earned), 2)
-
-
-def _time(course: Course, lab: Lab, student: str) -> datetime | None:
-    receipt = Receipt.of(course, lab.name, student)
-    return time_of(course.submission(lab, student), receipt, course.zone)
+def _add_doubts(lab: Lab, standing: Standing, roll: Roll) -> None:
+    """About whose work it is. A score is not final while the work may be someone else's."""
+    if sender := roll.stranger(standing.student):
+        standing.status = "needs_marking" if standing.scores else standing.status
+        command = f"course join {standing.student} {sender} --lab {lab.name}"
+        standing.attention.append(f"It came from {sender}'s account: run `{command}`.")
+    standing.attention += roll.doubts(standing.student)

@@ -41,6 +41,7 @@ def prepare(course: Course, lab: Lab, releasing: bool = False) -> list[str]:
     Call it before grading. It returns what a TA should know. Only a release can add a notebook:
     a draft in the source folder would otherwise score 0 for everyone.
     """
+    unsettled = _unsettled(course, lab)  # first, so that no marker waits for the whole class
     with open_lab(course, lab.name, write=True) as db:
         released = questions.released(db, lab.name)
         if (new := [nb.file for nb in lab.notebooks if nb.name not in released]) and not releasing:
@@ -48,7 +49,8 @@ def prepare(course: Course, lab: Lab, releasing: bool = False) -> list[str]:
                 f"{', '.join(new)} has not been released with {lab.name}: move it out of the "
                 f"source folder, or run `nbgrader generate_assignment {lab.name}`."
             )
-        entries = ledger.read(db, lab.name, lock=True)
+        only = None if questions.have_changed(db, lab) else unsettled
+        entries = ledger.read(db, lab.name, only, lock=True)
         for student, entry in entries.items():
             if entry.grade == Grade() and entry.typed():
                 # Stock nbgrader graded this. Its copies show which answers the marks are for.
@@ -60,7 +62,7 @@ def prepare(course: Course, lab: Lab, releasing: bool = False) -> list[str]:
         notices = _reweighted(lab, entries)
         _follow_renamed_notebooks(db, lab, released, entries)
         questions.sync(db, lab)
-        for entry in ledger.read(db, lab.name, lock=True).values():
+        for entry in ledger.read(db, lab.name, only, lock=True).values():
             ledger.mirror(db, entry)
     return notices
 
@@ -104,7 +106,7 @@ def extend(course: Course, lab: Lab, student: str, days: float) -> None:
     """
     with open_lab(course, lab.name, write=True) as db:
         extension = timedelta(days=days)
-        if due := deadlines.read(db, lab.name)[student].due:
+        if due := deadlines.read(db, lab.name, student)[student].due:
             later = show_time(due, course.zone) + extension
             extension = later.astimezone(UTC).replace(tzinfo=None) - due
         deadlines.extend(db, lab.name, student, extension)
@@ -117,11 +119,26 @@ def show_lateness(course: Course, lab: Lab, standings: list[Standing]) -> None:
         deadlines.show(db, lab.name, lateness)
 
 
+def _unsettled(course: Course, lab: Lab) -> list[str]:
+    """Those with marks that are in the formgrader alone, or on work that has been replaced."""
+    with open_lab(course, lab.name) as db:
+        students = sorted({*boxes.students(db, lab.name), *grades.in_turn(db, lab.name)})
+    return [
+        student
+        for student, entry in ledger.each(course, lab.name, students)
+        if entry.typed() or _has_replaced_marked_work(course.submission(lab, student), entry)
+    ]
+
+
+def _has_replaced_marked_work(work: Submission, entry: Entry) -> bool:
+    return any(entry.history.values()) and not work.has_digest(entry.grade.work)
+
+
 def _keep_marked_answers(
     db: Connection, course: Course, lab: Lab, work: Submission, entry: Entry
 ) -> None:
     """Keep them if the student has handed in other work since they were graded."""
-    if any(entry.history.values()) and not work.has_digest(entry.grade.work):
+    if _has_replaced_marked_work(work, entry):
         earlier.keep(db, course, lab, work.student, entry)
 
 

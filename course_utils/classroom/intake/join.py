@@ -5,6 +5,7 @@ The folders move before the caller commits, so after a kill the same join finish
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 from sqlalchemy import Connection
 
@@ -21,50 +22,49 @@ STEPS = "feedback", "autograded", "submitted"
 
 def join(db: Connection, course: Course, old: str, new: str) -> None:
     """Make `old` one with `new`. Where both have work, `new`'s stands and the other is shelved."""
-    joining.merge(db, old, new)
-    for lab in course.labs():
-        for version in sorted(course.folder("replaced", lab, old).glob(SHELVED)):
-            target = next_shelf(course, lab, new)
-            with suppress(FileNotFoundError):
-                version.with_suffix(".json").rename(target.with_suffix(".json"))
-            version.rename(target)
-        _move_folders(course, lab, old, new)
-        course.sidecar("submitted", lab, old).unlink(missing_ok=True)
-    for step in *STEPS, "replaced":
-        course.remove_if_empty(step, old)
+    joining.merge(db, {old: new})
+    _move_everything(course, course.labs(), old, new)
 
 
 def give(db: Connection, course: Course, lab: str, old: str, new: str) -> None:
     """As `join`, for the work on one lab alone. They stay two people."""
-    joining.move(db, lab, old, new)
+    joining.move(db, lab, {old: new})
     _move_folders(course, lab, old, new)
+
+
+def join_all(db: Connection, course: Course, heirs: dict[str, str]) -> dict[str, str]:
+    """`join` each old id to its heir, but for those with a conflict, which is returned for each."""
+    labs, conflicts = course.labs(), {}
+    for old, new in heirs.items():
+        if conflict := _conflict(course, labs, old, new):
+            conflicts[old] = conflict
+        else:
+            _move_everything(course, labs, old, new)
+    joining.merge(db, {old: new for old, new in heirs.items() if old not in conflicts})
+    return conflicts
 
 
 def join_to_roster(db: Connection, course: Course) -> list[str]:
     """Join everyone who is not listed to their entry in the roster, if it is clear. Says who."""
+    if not (strays := unlisted(db, course)):
+        return []
     roster = Directory(person for person in people.read(db).values() if person.is_listed)
-    strays, said = unlisted(db, course), []
-    for stray, found in zip(strays, roster.find_all(strays), strict=True):
-        if found.student and not (conflict := find_conflict(course, stray.id, found.student)):
-            join(db, course, stray.id, found.student)
-            people.link(db, found.student, stray.ids, is_sure=found.is_sure)
-            how = "" if found.is_sure else " (no id confirms it)"
-            said.append(f"Joined {stray.id}, with their work and marks, to {found.student}{how}.")
-        elif found.student:
-            said.append(conflict)
+    matches = zip(strays, roster.find_all(strays), strict=True)
+    clear, said = {stray: found for stray, found in matches if found.student}, []
+    conflicts = join_all(db, course, {stray.id: found.student for stray, found in clear.items()})
+    for stray, found in clear.items():
+        if stray.id in conflicts:
+            said.append(conflicts[stray.id])
+            continue
+        people.link(db, found.student, stray.ids, is_sure=found.is_sure)
+        how = "" if found.is_sure else " (no id confirms it)"
+        said.append(f"Joined {stray.id}, with their work and marks, to {found.student}{how}.")
     return said
 
 
 def find_conflict(course: Course, old: str, new: str) -> str:
     """A line for staff, if a person must choose whose work is to stand; and else nothing."""
-    for lab in course.labs():
-        one, other = (course.folder("submitted", lab, student) for student in (old, new))
-        if one.is_dir() and other.is_dir() and contents_digest(one) != contents_digest(other):
-            return (
-                f"{old} and {new} have different work for {lab}. If they are one person, run "
-                f"`course join {old} {new}`, and {new}'s stands."
-            )
-    return ""
+    return _conflict(course, course.labs(), old, new)
 
 
 def unlisted(db: Connection, course: Course) -> list[Person]:
@@ -80,15 +80,44 @@ def unlisted(db: Connection, course: Course) -> list[Person]:
     ]
 
 
+def _conflict(course: Course, labs: list[str], old: str, new: str) -> str:
+    for lab in labs:
+        one, other = (course.folder("submitted", lab, student) for student in (old, new))
+        if one.is_dir() and other.is_dir() and contents_digest(one) != contents_digest(other):
+            return (
+                f"{old} and {new} have different work for {lab}. If they are one person, run "
+                f"`course join {old} {new}`, and {new}'s stands."
+            )
+    return ""
+
+
+def _move_everything(course: Course, labs: list[str], old: str, new: str) -> None:
+    for lab in labs:
+        for version in sorted(course.folder("replaced", lab, old).glob(SHELVED)):
+            target = next_shelf(course, lab, new)
+            with suppress(FileNotFoundError):
+                version.with_suffix(".json").rename(target.with_suffix(".json"))
+            version.rename(target)
+        _move_folders(course, lab, old, new)
+        course.sidecar("submitted", lab, old).unlink(missing_ok=True)
+    for step in *STEPS, "replaced":
+        course.remove_if_empty(step, old)
+
+
 def _move_folders(course: Course, lab: str, old: str, new: str) -> None:
-    if not all(course.folder("submitted", lab, student).is_dir() for student in (old, new)):
-        for step in STEPS:
-            for suffix in ".json", ".stamp", "":
-                source, target = (course.sidecar(step, lab, s, suffix) for s in (old, new))
-                if source.exists() and not target.is_dir():
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    course.share(source.replace(target))
+    if all(course.folder("submitted", lab, student).is_dir() for student in (old, new)):
+        _set_aside(course, lab, old, new)
         return
+    for step, suffix in product(STEPS, (".json", ".stamp", "")):
+        if (source := course.sidecar(step, lab, old, suffix)).exists():
+            target = course.sidecar(step, lab, new, suffix)
+            if not target.is_dir():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                course.share(source.replace(target))
+
+
+def _set_aside(course: Course, lab: str, old: str, new: str) -> None:
+    """Both have work, and that of `new` stands."""
     sidecars = [course.sidecar("submitted", lab, student) for student in (old, new)]
     theirs, ours = map(Receipt.read, sidecars)
     if theirs.lms and not ours.lms:  # as if the emailed one had come second, to correct it

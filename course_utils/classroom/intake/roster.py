@@ -65,36 +65,13 @@ def enrol(db: Connection, course: Course, rows: list[Person]) -> Enrolled:
     No one is removed. A row of nbgrader's CSV keeps its id. A row of an LMS's gets the id of
     whoever it is in the roster already, and its own if it is no one.
     """
-    known, outcome = people.read(db), Enrolled()
-    outcome.is_first = not people.has_roster(known)
-    joined = {v: person.id for person in known.values() for k, v in person.ids if k == TYPED}
+    known, outcome = people.read(db), Enrolled(is_first=not people.has_roster(db))
     listed = {student: person for student, person in known.items() if person.is_listed}
-    for row, found in zip(rows, Directory(listed.values()).find_all(rows), strict=True):
-        student = joined.get(row.id, row.id) if row.id_of(ROSTER) else found.student or row.id
-        if not row.id_of(ROSTER) and not found.student and (found.tie or student in listed):
-            whom = " or ".join(found.tie or [student])
-            outcome.notices.append(
-                f"Left out {row.name or row.id}, who may be {whom} or not. "
-                "List them in nbgrader's CSV, with their lms_user_id."
-            )
-        elif not student:
-            outcome.notices.append(f"Left out {row.name}, who has no id and no email address.")
-        else:
-            outcome.students[row] = require_student_id(student)
+    _identify(rows, known, listed, outcome)
     entries = [_entry(row, student, known) for row, student in outcome.students.items()]
     outcome.new = [entry.id for entry in entries if entry.is_listed and entry.id not in listed]
-
     _make_way(db, course, [entry for entry in entries if entry.is_listed])
-    by_id = {
-        row.id: row for row, student in outcome.students.items() if row.id_of(ROSTER) == student
-    }
-    renamed = Directory(by_id.values())
-    for student in sorted(listed.keys() - outcome.students.values()):
-        found = renamed.find(listed[student])
-        if found.is_sure and not differ(listed[student], by_id[found.student]):
-            if not (line := join.find_conflict(course, student, found.student)):
-                join.join(db, course, student, found.student)
-            outcome.notices.append(line or f"{student} is now {found.student}.")
+    _follow_new_ids(db, course, listed, outcome)
     for entry in entries:
         people.describe(db, entry)
     outcome.notices += join.join_to_roster(db, course)
@@ -129,6 +106,41 @@ def set_groups(db: Connection, course: Course, enrolled: Enrolled, labs: list[st
                 f"{lab} has work in, so it keeps its groups. To change them, add --lab {lab}."
             )
     groups.assign(db, groups.EVERY_LAB, chosen)
+
+
+def _identify(
+    rows: list[Person], known: dict[str, Person], listed: dict[str, Person], outcome: Enrolled
+) -> None:
+    """Give each row our id, or a notice of why it can have none."""
+    joined = {v: person.id for person in known.values() for k, v in person.ids if k == TYPED}
+    for row, found in zip(rows, Directory(listed.values()).find_all(rows), strict=True):
+        student = joined.get(row.id, row.id) if row.id_of(ROSTER) else found.student or row.id
+        if not row.id_of(ROSTER) and not found.student and (found.tie or student in listed):
+            whom = " or ".join(found.tie or [student])
+            outcome.notices.append(
+                f"Left out {row.name or row.id}, who may be {whom} or not. "
+                "List them in nbgrader's CSV, with their lms_user_id."
+            )
+        elif not student:
+            outcome.notices.append(f"Left out {row.name}, who has no id and no email address.")
+        else:
+            outcome.students[row] = require_student_id(student)
+
+
+def _follow_new_ids(
+    db: Connection, course: Course, listed: dict[str, Person], outcome: Enrolled
+) -> None:
+    """Join anyone who was listed before to the row of nbgrader's CSV that gives them another id."""
+    rows = {
+        row.id: row for row, student in outcome.students.items() if row.id_of(ROSTER) == student
+    }
+    directory, heirs = Directory(rows.values()), {}
+    for student in sorted(listed.keys() - outcome.students.values()):
+        found = directory.find(listed[student])
+        if found.is_sure and not differ(listed[student], rows[found.student]):
+            heirs[student] = found.student
+    conflicts = join.join_all(db, course, heirs)
+    outcome.notices += (conflicts.get(old, f"{old} is now {new}.") for old, new in heirs.items())
 
 
 def _make_way(db: Connection, course: Course, entries: list[Person]) -> None:

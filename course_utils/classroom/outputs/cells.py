@@ -41,15 +41,23 @@ def _show(lab: Lab, notebook: Notebook, source: dict[str, Cell], cell: dict[str,
     if not graded.is_code:
         if ours and not is_own and not ours.is_code:  # it may have been reworded since
             offers = "".join(text.partition(tags.WRAPPER)[1:])  # stray work, under a task
-            cell, text = ours.released, f"{ours.text}\n\n{offers}" if offers else ours.text
-        pictures, preamble = safe_html.pictures(cell, lab.files), safe_html.preamble(notebook)
-        return Shown(key, is_own, prose=safe_html.render(text, pictures, preamble))
+            return Shown(key, is_own, prose=_given(lab, notebook, ours, offers))
+        return Shown(key, is_own, prose=_prose(lab, notebook, cell, text))
     outputs = cell["outputs"]
     if graded.role == "test":
         if ours in notebook.judged_tests or not text.strip():
             return Shown(key, is_own)
         outputs = outputs[:-1]  # the last is its verdict, which is shown apart
     return Shown(key, is_own, code=highlighted(text), outputs=list(map(_output, outputs)))
+
+
+@lru_cache(maxsize=256)  # the same for nearly the whole class, and its pictures take a while
+def _given(lab: Lab, notebook: Notebook, cell: Cell, offers: str) -> str:
+    return _prose(lab, notebook, cell.released, f"{cell.text}\n\n{offers}" if offers else cell.text)
+
+
+def _prose(lab: Lab, notebook: Notebook, cell: dict[str, Any], text: str) -> str:
+    return safe_html.render(text, safe_html.pictures(cell, lab.files), safe_html.preamble(notebook))
 
 
 def _output(output: dict[str, Any]) -> dict[str, Any]:
@@ -61,7 +69,7 @@ def _output(output: dict[str, Any]) -> dict[str, Any]:
     return {"data": data}
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def highlighted(code: str) -> str:
     """Python as safe HTML, in the classes that style.css colours."""
     return highlight(code, PythonLexer(), HtmlFormatter(nowrap=True))

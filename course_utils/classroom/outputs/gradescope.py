@@ -10,7 +10,7 @@ from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from traitlets import Enum, Int, TraitError
+from traitlets import Enum, Int
 from traitlets.config import Configurable
 
 from course_utils.classroom import autotests, pages
@@ -18,6 +18,7 @@ from course_utils.classroom.course import Course
 from course_utils.classroom.grade import vetted_job
 from course_utils.classroom.leaks import holds_this_package
 from course_utils.classroom.outputs import gradescope_run
+from course_utils.classroom.settings import check_section
 from course_utils.errors import CourseError
 from course_utils.files import require_replaceable
 from course_utils.grading.judge.libraries import locations
@@ -48,7 +49,8 @@ def package(course: Course, lab: Lab, output: Path | None) -> str:
     course.require_private(output)
     if output.exists() and output.stat().st_size and not holds_this_package(output.read_bytes()):
         raise CourseError(f"{output} is not an autograder of ours: choose another --output.")
-    settings, requirements = _settings(course), _requirements(lab)
+    check_section(course.config, Gradescope)
+    settings, requirements = Gradescope(config=course.config), _requirements(lab)
     with course.lock(lab.name):
         lab = autotests.with_kept_tests(course, lab)
         job, notices = vetted_job(course, lab)
@@ -79,16 +81,6 @@ def package(course: Course, lab: Lab, output: Path | None) -> str:
     if written := [f"  {lab.questions[key]:g}\t{lab.titles[key]}" for key in by_hand]:
         lines += ["Enable manual grading there, and add these points to the outline:", *written]
     return "\n".join(lines)
-
-
-def _settings(course: Course) -> Gradescope:
-    known = Gradescope.class_trait_names(config=True)
-    for name in set(course.config.Gradescope) - set(known):
-        raise CourseError(f"c.Gradescope.{name} is not a setting; there are {', '.join(known)}.")
-    try:
-        return Gradescope(config=course.config)
-    except TraitError as error:
-        raise CourseError(str(error)) from None
 
 
 def _scripts(settings: Gradescope) -> dict[str, bytes]:

@@ -5,10 +5,12 @@ It holds its own examples and links to no other file, so it is whole wherever it
 
 import statistics
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from course_utils.classroom import copies
+from course_utils.classroom.copying import Likeness
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook.ledger import now
 from course_utils.classroom.gradebook.standing import Standing
@@ -22,7 +24,7 @@ from course_utils.labkit.core.verdict import Outcome
 # Rungs of the ladder that say an answer is wrong, and not how.
 UNNAMED = {"", Outcome.NOT_STARTED, Outcome.WRONG_VALUE, Outcome.FAILED_A_TEST}
 STRUGGLING = 0.5  # of the points marked so far
-LISTED = 10  # of the mistakes, of the rubric items, and of a contest's results
+LISTED = 10  # of the mistakes, the rubric items, a contest's results, and one answer's near copies
 
 
 def write_report(course: Course, lab: Lab, standings: list[Standing], path: Path) -> None:
@@ -44,7 +46,7 @@ def write_report(course: Course, lab: Lab, standings: list[Standing], path: Path
         questions=[_question(lab, name, scored) for name in lab.questions],
         contests={key: best for key in lab.questions if (best := _best_results(key, scored))},
         waiting={key: who for key, who in waiting.items() if who},
-        alike=flags.near_copies(course, lab, standings),
+        alike=[_sample(likeness) for likeness in flags.near_copies(course, lab, standings)],
         called={standing.student: standing.name for standing in standings},
         attention=[(standing, why) for standing in standings if (why := _attention(lab, standing))],
     )
@@ -95,6 +97,12 @@ def _best_results(key: str, standings: list[Standing]) -> list[dict[str, Any]]:
         rows.append({"place": place, "result": shown, "who": tied[shown]})
         place += len(tied[shown])
     return rows
+
+
+def _sample(likeness: Likeness) -> tuple[Likeness, list[str]]:
+    """As many of the near copies as a person would compare, and who gave the rest."""
+    shown = replace(likeness, versions=likeness.versions[:LISTED])
+    return shown, sorted(set(likeness.students) - set(shown.students))
 
 
 def _question(lab: Lab, name: str, standings: list[Standing]) -> dict[str, Any]:

@@ -5,8 +5,8 @@
 
 import { ask } from "./api.js";
 import { MarkForm } from "./form.js";
+import { startOverview } from "./overview.js";
 import { screen, tell } from "./page.js";
-import { searchIn } from "./search.js";
 
 /** The form beside the answer that is open; null on any other screen. */
 export let form = null;
@@ -48,6 +48,7 @@ export function release() {
 }
 
 function fetchScreen(place) {
+  if (place.view === "overview") return ask("overview", { quick: true });
   if (place.view !== "queue") return ask(place.view, place);
   return ask(place.student ? "answer" : "next_answer", place);
 }
@@ -68,5 +69,5 @@ async function draw(place, { html, answer, left }) {
   const starts = [".work", ".to-do", "main [data-go]:not(.found *)"];
   starts.map((start) => screen.querySelector(start)).find(Boolean)?.focus({ preventScroll: true });
   form = answer ? new MarkForm(screen.querySelector(".marking > aside"), answer) : null;
-  if (place.view === "overview") searchIn(screen.querySelector("input"), screen.querySelector(".found"));
+  if (place.view === "overview") startOverview();
 }
