@@ -182,7 +182,7 @@ def make(db: Connection, lab: str, student: str) -> None:
 
 
 def _owners(db: Connection, work: Select) -> dict[str, str]:
-    return {row[0]: row[1] for row in db.execute(work).all()}
+    return {row.id: row.student_id for row in db.execute(work).all()}
 
 
 def _rows(table: Table, cells: dict, work: Select, lock: bool, *columns: str) -> Select:

@@ -44,7 +44,7 @@ def read(db: Connection, lab: str) -> dict[str, str]:
 def members(db: Connection, lab: str, of: str | None = None) -> dict[str, list[str]]:
     """The members of each of the lab's groups, in order, by the group's name.
 
-    With `of`, a member's id or the group's own, it may leave the other groups out.
+    With `of`, a member's id or the group's own, it leaves the other groups out.
     """
     query, names = _rows(db, lab), schema.group.c.name
     if of is not None:
@@ -56,7 +56,7 @@ def members(db: Connection, lab: str, of: str | None = None) -> dict[str, list[s
     for student, name in sorted(db.execute(query).all()):
         if name:
             found[name].append(student)
-    return dict(found)
+    return {name: team for name, team in found.items() if of in (None, group_id(name), *team)}
 
 
 def assign(db: Connection, lab: str, groups: dict[str, str]) -> None:

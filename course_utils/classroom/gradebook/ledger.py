@@ -75,6 +75,8 @@ def read(
     """
     stored = rubrics.read(db, lab)
     entries: dict[str, Entry] = defaultdict(lambda: Entry(rubrics=stored))
+    if only == []:
+        return entries
     for student, found in boxes.read(db, lab, only, lock, at).items():
         entries[student].boxes = found
     for student, grade in grades.latest(db, lab, only).items():
