@@ -93,6 +93,8 @@ def test_twelve_students_take_one_page_load_and_no_click(room, tab):
     for _ in range(8):
         tab.press(*keys.get(tab.students[0], "f"), "Enter")
     expect(page.locator(".question")).to_contain_text("12 of 12")
+    tab.press("1")
+    expect(page.locator(".paper")).to_have_count(10)  # with none left, they are listed
     assert (loads, page.evaluate("window.ran")) == ([], None)
 
     expected = ["2", "0", "3", "1", "2.5", "0", "0", "0", "2.5", "1.5", "3", "3"]
@@ -114,7 +116,8 @@ def test_twelve_students_take_one_page_load_and_no_click(room, tab):
 
 def test_two_markers_carry_on_through_a_regrade_and_a_restart(server, room, tab, new_page):
     other = Tab(new_page(), server.address)
-    tab.press("1"), other.press("1")
+    other.page.get_by_label("Marking as").fill("Second TA")
+    tab.press("1"), other.press("Enter", "1")
     assert (tab.students, other.students) == (["s01"], ["s02"])
 
     other.press("f", "c", text="Well put.")
@@ -145,6 +148,8 @@ def test_two_markers_carry_on_through_a_regrade_and_a_restart(server, room, tab,
         one.press(key, "Enter")
     assert exported(room) == given and set(given.values()) == {"1", "2"}
     assert room.results()["s01"].comments == {WHY: "Kept."}
+    markers = {r.scores[WHY]: r.by_hand[WHY].marker for r in room.results().values()}
+    assert markers == {2: getpass.getuser(), 1: "Second TA"}
 
 
 def test_going_back_undoing_and_editing_the_rubric(room, tab):
@@ -202,6 +207,20 @@ def test_a_mark_that_another_gave_meanwhile_is_shown_before_it_is_replaced(room,
     assert exported(room)["s01"] == "1"
 
 
+def test_two_changes_to_a_rubric_at_once_are_both_kept(room, tab):
+    tab.press("1", "e", text="Ours")
+    tab.press("Tab", text="-1")
+    tab.page.get_by_label("Points").first.fill("1.5")
+    other = Marker(room, "other").open("s02")
+    first, _ = other.answer["items"]
+    other.revise([first | {"label": "Reworded"}, {"label": "Theirs", "points": 1}])
+    tab.press("Enter")
+    expect(tab.page.locator(".problem")).to_contain_text("someone else has changed")
+    tab.press("Enter")
+    items = [(item["label"], item["points"]) for item in other.open("s02").answer["items"]]
+    assert items == [("Reworded", 1.5), ("Theirs", 1), ("Ours", -1)]
+
+
 def test_it_needs_the_token_and_the_page_s_own_secret(server, tab, new_page):
     tab.press()
     desk = server.address.partition("?")[0]
@@ -231,3 +250,32 @@ def test_a_key_that_is_missed_during_a_slow_save_makes_the_next_save_ask(room, t
     tab.press("2", "Enter")
     expect(tab.alert).to_contain_text("A key was ignored")
     assert exported(room)[tab.students[0]] == ""
+
+
+def test_the_first_screen_works_while_the_class_is_looked_through(server, room, page):
+    held = []
+
+    def hold_the_rest(route):
+        is_quick = route.request.post_data_json.get("quick")
+        return route.continue_() if is_quick else held.append(route)
+
+    room.hand_in("s12", room.solved())
+    page.route("**/overview", hold_the_rest)
+    tab = Tab(page, server.address)
+    tab.press("/", text="s1")
+    tab.press("ArrowDown", "ArrowDown")
+    expect(page.locator("main")).to_contain_text("Looking through the class")
+    held[0].continue_()
+    expect(page.locator("[data-part=needy]")).to_contain_text("Not graded as it now stands")
+    expect(page.locator(".question")).to_contain_text("0 of 11")
+    tab.press("Enter")
+    expect(page.locator("h1")).to_have_text("s11")
+
+
+def test_a_first_screen_from_before_a_regrade_still_opens_what_waits(server, room, page):
+    write_model(room, points=6)
+    tab = Tab(page, server.address)
+    expect(page.locator(".question")).to_contain_text("0 of 0")
+    write_model(room)
+    tab.press("1")
+    assert tab.students == ["s01"]

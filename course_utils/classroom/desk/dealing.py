@@ -83,7 +83,7 @@ def _deal(
 def _entries(db: Connection, question: Question, students: list[str]) -> dict[str, Entry]:
     """The entries of those whose grade is current, with what was typed in the formgrader."""
     course, lab, found = question.course, question.lab, {}
-    entries = ledger.read(db, lab.name, students) if students else {}
+    entries = ledger.read(db, lab.name, students)
     for student in students:
         entry = entries[student]
         entry.note(entry.typed())

@@ -43,15 +43,18 @@ class DeskHandler(JupyterHandler):
         return open_course([folder for folder in folders if folder.is_relative_to(root)])
 
     @property
-    def marker(self) -> str:
-        """Who has signed in. A token names no one, so then it is whoever runs the server."""
-        user = self.current_user
-        if not user.name.startswith("Anonymous "):
-            return user.username[:128]
+    def is_named(self) -> bool:
+        """Whether the sign-in says who this is, as on a hub. A token names no one."""
+        return not self.current_user.name.startswith("Anonymous ")
+
+    def marker(self, typed: str = "") -> str:
+        """Who has signed in; or else the name that they have typed, or whoever runs the server."""
+        if self.is_named:
+            return self.current_user.username[:128]
         try:
-            return getpass.getuser()
+            return typed.strip()[:128] or getpass.getuser()
         except (KeyError, OSError):  # a container's user may have a number and no name
-            return user.name
+            return self.current_user.name
 
 
 class Page(DeskHandler):
@@ -77,8 +80,8 @@ class Page(DeskHandler):
             problem = str(error)
         self.set_header("Cache-Control", "no-store")
         if lab and not problem:
-            values = {"lab": lab, "marker": self.marker, "xsrf": self.xsrf_token.decode()}
-            self.finish(render("desk/frame.html", base=self.base_url, **values))
+            values = {"marker": self.marker(), "is_named": self.is_named, "base": self.base_url}
+            self.finish(render("desk/frame.html", lab=lab, xsrf=self.xsrf_token.decode(), **values))
         else:
             self.set_status(404 if problem else 200)
             self.finish(render("desk/labs.html", base=self.base_url, labs=labs, problem=problem))
@@ -101,7 +104,7 @@ class Action(DeskHandler, APIHandler):
             raise web.HTTPError(404)
         try:
             sent, course = Fields({"body": self.get_json_body()}).part("body"), self.course()
-            sitting = Sitting(sent.text("sitting")[:128], self.marker)
+            sitting = Sitting(sent.text("sitting")[:128], self.marker(sent.text("marker")))
             # Not in the thread: reading a lab changes the working directory for a moment.
             desk = Desk(course, open_source(course, lab), sitting)
             reply = await asyncio.to_thread(ACTIONS[name], desk, sent)

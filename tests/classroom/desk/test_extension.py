@@ -62,6 +62,11 @@ def test_it_serves_only_staff_and_outlives_a_missing_or_broken_course(new_class,
             reply = ask(user, "desk/toy/next_answer", question=WHY)
             assert (reply[0], "breakdown" in reply[1]) == (status, status == 200)
         assert ask("viewer", "desk/toy")[0] == 403
+        ask("ta", "desk/toy/answer", question=WHY, student="s05", sitting="1", marker="Another")
+        assert (
+            "ta has this answer open"
+            in ask("ta", "desk/toy/answer", question=WHY, student="s05")[1]
+        )
 
 
 def test_loading_it_imports_nothing_heavy():

@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 
 from course_utils.classroom.commands import returning
+from course_utils.classroom.desk import pile
 from course_utils.classroom.gradebook import claims, store
 from course_utils.classroom.gradebook.marking import Overtaken
 from course_utils.classroom.outputs import reasons
@@ -266,3 +267,23 @@ def test_feedback_and_the_report_explain_marks_and_no_student_sees_guidance(room
     missed, _, waiting = report.partition("Still to be marked")
     assert "2 of 2</td><td>What outliers do" in missed
     assert "s03, s04" in waiting and "s02" not in waiting
+
+
+def test_a_question_opens_before_its_pile_is_read_and_no_twin_is_missed(room, ta, monkeypatch):
+    gist, read = pile._gist, []
+    monkeypatch.setattr(pile, "AT_A_TIME", 1)
+    monkeypatch.setattr(pile, "_gist", lambda *about: read.append(about[1]) or gist(*about))
+    assert ta.next() == read == ["s01"]
+    assert ta.open("s08").answer["students"] == ["s08", "s06", "s07"]
+    while ta.next():
+        ta.save(1)
+    assert sorted(read) == sorted(ANSWERS) and set(scores(room, *ANSWERS)) == {2}
+
+
+def test_the_quick_first_screen_has_the_progress_and_a_group_s_members_are_found(room, ta):
+    ta.open("s01").save(1)
+    room.roster("id,last_name,group", "s01,Poe,A", "kim,Roe,A")
+    for quick in True, False:
+        page = ta.ask("overview", quick=quick)["html"]
+        assert "1 of 12" in page and "Roe" in page
+    assert "2 / 3" in ta.ask("student", student="kim")["html"]

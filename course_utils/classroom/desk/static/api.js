@@ -9,6 +9,13 @@ const sitting = sessionStorage.getItem("desk-sitting") ?? crypto.getRandomValues
 sessionStorage.removeItem("desk-sitting");
 addEventListener("pagehide", () => sessionStorage.setItem("desk-sitting", sitting));
 
+// Those who share one desk each type a name, unless their sign-in gives one. The browser keeps it.
+const marker = document.querySelector("#marker");
+if (marker) {
+  marker.value = localStorage.getItem("desk-marker") ?? "";
+  marker.oninput = () => localStorage.setItem("desk-marker", marker.value);
+}
+
 /** A request that was not carried out. If `isOvertaken`, what it was about has changed. */
 export class Refusal extends Error {
   constructor(message, isOvertaken = false) {
@@ -24,7 +31,7 @@ export async function ask(action, fields = {}) {
     response = await fetch(api + action, {
       method: "POST",
       headers: { "Content-Type": "application/json", "X-XSRFToken": xsrf },
-      body: JSON.stringify({ ...fields, sitting }),
+      body: JSON.stringify({ ...fields, sitting, marker: marker?.value }),
       keepalive: action === "hold", // it may be sent as the page closes
       signal: AbortSignal.timeout(PATIENCE_MS),
     });

@@ -2,8 +2,20 @@
 
 import { attempt, rounded } from "./page.js";
 
-/** Open it on this answer's rubric. `save` is given the items, and throws if they are refused. */
-export function editRubric(dialog, answer, save) {
+/** `theirs`, with each change that was made to `before` to get `ours`. */
+export function merged(before, ours, theirs) {
+  const items = new Map(theirs.map((item) => [item.id, item]));
+  for (const old of before) {
+    const item = ours.find(({ id }) => id === old.id);
+    const changes = Object.entries(item ?? {}).filter(([name, value]) => value !== old[name]);
+    if (!item) items.delete(old.id);
+    else if (changes.length > 0) items.set(old.id, { ...(items.get(old.id) ?? old), ...Object.fromEntries(changes) });
+  }
+  return [...items.values(), ...ours.filter((item) => !before.some(({ id }) => id === item.id))];
+}
+
+/** Open it on a `draft` of this answer's rubric. `save` is given the items, and throws if they are refused. */
+export function editRubric(dialog, answer, draft, notice, save) {
   const form = dialog.querySelector("form");
   const rows = dialog.querySelector("tbody");
   const problem = dialog.querySelector(".problem");
@@ -50,8 +62,8 @@ export function editRubric(dialog, answer, save) {
     event.preventDefault();
     attempt(() => save(items()).catch((error) => (problem.textContent = error.message)));
   };
-  problem.textContent = "";
-  fill(answer.items);
+  problem.textContent = notice;
+  fill(draft);
   dialog.showModal();
   field(rows.lastElementChild, "label").focus();
 }

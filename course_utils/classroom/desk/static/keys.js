@@ -28,7 +28,7 @@ function press(event, back) {
     return isNumber || step(by);
   }
   if (isNumber && key === ",") return document.execCommand("insertText", false, ".");
-  if (key === "escape") {
+  if (key === "escape" || (key === "enter" && event.target.id === "marker")) {
     if (isTyping) (screen.querySelector(".work") ?? screen.querySelector(".row.question"))?.focus();
     else back();
     return true;

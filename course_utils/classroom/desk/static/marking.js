@@ -1,7 +1,7 @@
 // Saving, undoing, and moving through a question's answers.
 
 import { ask } from "./api.js";
-import { editRubric } from "./editor.js";
+import { editRubric, merged } from "./editor.js";
 import { missed, rounded, screen, tell, warn } from "./page.js";
 import { back, form, show } from "./screens.js";
 
@@ -102,15 +102,21 @@ export async function apart() {
 }
 
 export function edit() {
+  openEditor(form.answer.items);
+}
+
+function openEditor(draft, notice = "") {
   const { question, rubric, items: before } = form.answer;
   const { place } = history.state;
-  editRubric(screen.querySelector("aside > .editor"), form.answer, async (items) => {
+  editRubric(screen.querySelector("aside > .editor"), form.answer, draft, notice, async (items) => {
     let revised;
     try {
       revised = await ask("revise", { question, rubric, items });
     } catch (error) {
-      const next = error.isOvertaken ? " Copy what you typed, and reload the page." : "";
-      throw new Error(`Not saved. ${error.message}${next}`);
+      if (!error.isOvertaken) throw new Error(`Not saved. ${error.message}`);
+      await lookAgain();
+      const both = "Not saved, as someone else has changed the rubric. Here it is with your changes too.";
+      return openEditor(merged(before, items, form.answer.items), both);
     }
     undoable.push(async () => {
       const { changed } = await ask("revise", { question, rubric: revised.rubric, items: before, undo: true });

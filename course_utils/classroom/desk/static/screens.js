@@ -54,10 +54,12 @@ function fetchScreen(place) {
 }
 
 async function draw(place, { html, answer, left }) {
+  // Only the server knows whether any is left: the first screen may have been open for hours.
+  if (!html && !left && !place.like) return show({ view: "answers", question: place.question });
   if (!html) {
     await show({ view: "overview" });
     const others = `Answers that other markers have open, or that wait for the grader: ${left}.`;
-    return tell(left ? `No more for you. ${others}` : "That question is marked.");
+    return tell(left ? `No more for you. ${others}` : "No more of those to mark.");
   }
   if (form && !answer) await release();
   // With the student in it, a reload comes back to the same answer.
