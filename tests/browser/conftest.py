@@ -8,6 +8,8 @@ from playwright.sync_api import sync_playwright
 from tests.servers import jupyter_server
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+# Playwright's own routing would pass each of JupyterLab's files through Python, and cache none.
+LOCAL = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +18,7 @@ def browser(unavailable):
     if not chromium:
         unavailable("the browser tests need Chromium on the PATH")
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        launched = playwright.chromium.launch(executable_path=chromium, args=QUIET + LOCAL)
         yield launched
         launched.close()
 
@@ -28,8 +30,6 @@ def new_page(browser):
     def open_tab():
         tab = browser.new_page(viewport={"width": 1280, "height": 800})
         tab.set_default_timeout(90_000)
-        local = ("http://127.0.0.1", "file:", "blob:", "data:")
-        tab.route(lambda url: not url.startswith(local), lambda route: route.abort())
         return tab
 
     yield open_tab

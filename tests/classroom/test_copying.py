@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup
 from course_utils.classroom import copying, sample
 from course_utils.classroom.commands import grading, returning
 from course_utils.classroom.course import Course
+from course_utils.classroom.outputs import report
 from course_utils.classroom.source import read_lab
 from tests.toy import ROOT, cell, insert
 
@@ -92,3 +93,13 @@ def test_flags_reach_the_summary_and_the_report_and_change_no_grade(term, capsys
     assert "swings" not in "".join(mark.text for mark in ann.select("mark"))
     returning.feedback(term.course, term.lab)
     assert "copied" not in (term.root / "feedback/eve/toy/toy.html").read_text()
+
+
+def test_the_report_compares_a_few_of_many_near_copies_and_names_the_rest(term, monkeypatch):
+    monkeypatch.setattr(report, "LISTED", 2)
+    for student in "ann", "bob", "cat":
+        term.hand_in(student, term.solved(written_why=f"{OWN} Says {student}."))
+    term.grade()
+    page = BeautifulSoup(returning.report(term.course, term.lab, None).read_text(), "html.parser")
+    assert len(page.select(".beside .typed")) == 2 and "Also from: cat" in page.text
+    assert page.select_one("details:has(.beside) summary b").text == "3"

@@ -113,12 +113,13 @@ def test_the_penalty_follows_marks_extensions_and_the_deadline(room):
     assert penalties() == [7, 0]
 
 
-def test_an_extension_can_be_given_before_any_work(room):
+def test_an_extension_can_be_given_before_any_work(room, capsys):
     room.configure("c.LatePolicy.percent_per_day = 10")
     with room.gradebook() as book:
         book.update_or_create_assignment("toy", duedate=NOON)
         book.add_student("kim")
-    assert "not known until" in run(room.root, "course", "extend", "toy", "kim", 2).stdout
+    people.extend(room.course, room.lab, "kim", 2)
+    assert "not known until" in capsys.readouterr().out
     for student in "kim", "lee":
         room.hand_in(student, room.solved())
         room.hand_in(student, b"2027-03-02 18:00:00 UTC", "timestamp.txt")

@@ -10,17 +10,20 @@ from pathlib import Path
 
 import psutil
 import pytest
+from nbgrader.converters import Autograde
 
 from course_utils.classroom import course
 from course_utils.classroom.demo import release
 from course_utils.classroom.gradebook import ledger
-from tests.toy import AUTOMATIC, CELLS, answer, cell, find, hidden, insert, run, without
+from tests.converters import convert
+from tests.toy import AUTOMATIC, CELLS, answer, cell, find, hidden, insert, without
 
 GRADE = [Path(sys.executable).with_name("course"), "grade", "toy"]
 
 
-@pytest.fixture
-def marked(room):
+@pytest.fixture(scope="module")
+def first_marked(new_room):
+    room = new_room()
     room.hand_in("kim", room.solved())
     room.hand_in("lee", room.solved(total="def total(v):\n    return sum(abs(v))"))
     room.grade()
@@ -121,7 +124,7 @@ def test_hand_marks_stay_only_on_answers_that_did_not_change(marked, command):
     if command == "course":
         marked.grade()
     else:
-        run(marked.root, "nbgrader", "autograde", "toy", "--force")
+        convert(marked, Autograde, force=True)
     kim, lee = marked.results().values()
     assert (lee.score, lee.status, lee.attention) == (AUTOMATIC + 1, "graded", [])
     assert (kim.scores["written_why"], kim.comments) == (None, {})
@@ -194,14 +197,15 @@ def test_a_killed_grader_leaves_nothing_behind_and_a_rerun_finishes(room, tmp_pa
     assert [result.score for result in room.results().values()] == [AUTOMATIC] * 2
 
 
-def test_two_runs_at_once_grade_each_submission_once(room):
+def test_two_runs_at_once_grade_each_submission_once(new_term):
+    room = new_term()
     for student in "abcd":
         room.hand_in(student, room.solved())
     runs = [subprocess.Popen(GRADE, cwd=room.root, stdout=subprocess.PIPE, text=True) for _ in "12"]
     said = [process.communicate()[0] for process in runs]
     assert [process.returncode for process in runs] == [0, 0]
     assert sorted("4 graded now" in text for text in said) == [False, True]
-    assert [result.score for result in room.results().values()] == [AUTOMATIC] * 4
+    assert [result.score for result in room.results().values()] == [4] * 4
 
 
 def test_time_without_a_core_does_not_count(room, tmp_path):

@@ -2,18 +2,20 @@
 
 import copy
 import json
+import re
 import shutil
 import stat
-import subprocess
-import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
+from nbgrader.converters import Autograde, GenerateFeedback
 
 from course_utils import imports
 from course_utils.classroom import copies, scaffold
-from course_utils.classroom.commands import returning
+from course_utils.classroom.commands import grading, returning
+from course_utils.classroom.demo import release
+from course_utils.classroom.grade import grade_class
 from course_utils.classroom.gradebook import hand_marks, marking, people
 from course_utils.classroom.gradebook.database import open_lab
 from course_utils.classroom.gradebook.hand_marks import HandMark
@@ -23,14 +25,16 @@ from course_utils.grading.notebook import answers
 from course_utils.grading.notebook.lab import Place
 from course_utils.grading.notebook.read import read_cells
 from course_utils.grading.notebook.repair import repair
-from tests.toy import AUTOMATIC, CELLS, ROOT, Classroom, cell, dump, find, hidden, insert, run
+from tests.converters import convert
+from tests.toy import AUTOMATIC, CELLS, ROOT, TINY, Classroom, cell, dump, find, hidden, insert, run
 
 WRONG = "def total(v):\n    return 0"
 WHY = Place("toy", "written_why")
 
 
-@pytest.fixture
-def marked(room):
+@pytest.fixture(scope="module")
+def first_marked(new_room):
+    room = new_room()
     room.hand_in("kim", room.solved(total=WRONG))
     room.grade()
     room.mark("kim", 2, "Say why.")
@@ -210,7 +214,7 @@ def test_new_prose_regrades_no_one_and_reaches_the_feedback(marked):
     marked.write_source(source["cells"])
     Classroom(marked.root, "huber").write_source([hidden("other", 1, "assert 0")])
     assert marked.grade().graded == 0
-    run(marked.root, "nbgrader", "generate_feedback", "toy")
+    convert(marked, GenerateFeedback)
     assert "Reworded." in (marked.root / "feedback/kim/toy/toy.html").read_text()
 
 
@@ -226,15 +230,19 @@ def test_a_lab_depends_on_no_file_of_the_other_lab_s():
     assert [name for name in rgd_sever if "checks/huber" in name or "labkit/huber" in name] == []
 
 
-@pytest.mark.parametrize("command", [("course", "feedback"), ("nbgrader", "generate_feedback")])
-def test_feedback_is_never_replaced_by_a_placeholder(marked, command):
+@pytest.mark.parametrize("command", ["course", "nbgrader"])
+def test_feedback_is_never_replaced_by_a_placeholder(marked, command, capsys):
     returning.feedback(marked.course, marked.lab)
     page = marked.root / "feedback/kim/toy/toy.html"
     before = page.read_text()
     marked.hand_in("kim", marked.solved())
-    done = run(marked.root, *command, "toy")
+    if command == "course":
+        returning.feedback(marked.course, marked.lab)
+        said = capsys.readouterr().out
+    else:
+        said = convert(marked, GenerateFeedback)
     assert page.read_text() == before
-    assert "earlier feedback stands" in done.stdout + done.stderr
+    assert "earlier feedback stands" in said
 
 
 def test_a_mark_saved_while_its_student_is_being_stored_is_kept(marked, monkeypatch):
@@ -251,16 +259,16 @@ def test_two_people_marking_while_the_class_is_regraded_lose_nothing(room):
         room.hand_in(student, room.solved())
     room.grade()
     course, lab, answer = room.course, room.lab, room.results()["s0"].grade.answer(WHY)
-    command = [Path(sys.executable).with_name("course"), "grade", "toy", "--force"]
-    grader = subprocess.Popen(command, cwd=room.root)
+    is_regraded = threading.Event()
 
     def keep_marking(save, read, own):
         given = {}
-        while grader.poll() is None or not given:
+        while not given or not is_regraded.is_set():
             for student in own:
                 assert student not in given or read(student) == given[student]
                 given[student] = given.get(student, 0) + 1 / 1024
                 save(student, given[student])
+                is_regraded.wait(0.02)  # or the grader would seldom get a turn
         return given
 
     def in_formgrader(student):
@@ -273,7 +281,10 @@ def test_two_people_marking_while_the_class_is_regraded_lose_nothing(room):
     with ThreadPoolExecutor() as pool:
         first = pool.submit(keep_marking, room.mark, in_formgrader, students[:4])
         second = pool.submit(keep_marking, at_desk, in_formgrader, students[4:])
-    assert grader.wait() == 0
+        try:
+            assert grade_class(course, lab, force=True).graded == len(students)
+        finally:
+            is_regraded.set()
     scores = {student: result.scores["written_why"] for student, result in room.results().items()}
     assert scores == first.result() | second.result()
 
@@ -322,7 +333,7 @@ def test_every_mark_keeps_its_marker_time_and_rubric_items(marked):
 
 def test_marks_follow_a_renamed_notebook(marked):
     (marked.root / "source/toy/toy.ipynb").rename(marked.root / "source/toy/sums.ipynb")
-    run(marked.root, "nbgrader", "generate_assignment", "toy")
+    release(marked.course, "toy")
     marked.grade()
     assert marked.results()["kim"].scores["written_why"] == 2
 
@@ -342,8 +353,10 @@ def test_a_folder_that_nbgrader_misreads_is_refused(room, tmp_path, name, charac
         scaffold.init(tmp_path / name)
     assert f" {character} " in str(refusal.value)
     moved = shutil.copytree(room.root, tmp_path / name)
-    for command in ("course", "grade"), ("nbgrader", "generate_assignment"):
-        assert f" {character} " in run(moved, *command, "toy", check=False).stderr
+    with pytest.raises(CourseError, match=re.escape(f" {character} ")):
+        Classroom(moved).grade()
+    refused = run(moved, "nbgrader", "generate_assignment", "toy", check=False)
+    assert f" {character} " in refused.stderr
     assert list(tmp_path.iterdir()) == [moved]
 
 
@@ -351,17 +364,17 @@ def test_a_lab_that_nbgrader_cannot_find_is_refused_and_the_others_work(room):
     Classroom(room.root, "lab [1]").write_source(CELLS)
     for command in ("course", "grade"), ("nbgrader", "generate_assignment"):
         assert "[ and ]" in run(room.root, *command, "lab [1]", check=False).stderr
-    run(room.root, "nbgrader", "generate_assignment", "toy")
+    release(room.course, "toy")
 
 
 def test_odd_names_that_nbgrader_can_read_work(tmp_path):
     room = Classroom(tmp_path / "CS 101 (été) #1 & 100%", "lab 1.{a}")
     scaffold.init(room.root)
-    room.write_source(CELLS)
+    room.write_source(TINY)
     run(room.root, "nbgrader", "generate_assignment", room.name)
     room.hand_in("kim", room.solved())
     room.grade()
-    assert room.results()["kim"].score == AUTOMATIC
+    assert room.results()["kim"].score == 4
 
 
 def test_groupshared_is_obeyed(room, tmp_path):
@@ -381,12 +394,13 @@ def test_groupshared_is_obeyed(room, tmp_path):
         assert path.stat().st_mode & rights == rights, path
 
 
-def test_student_id_exclude_is_obeyed(room):
+def test_student_id_exclude_is_obeyed(room, capsys):
     room.configure("c.CourseDirectory.student_id_exclude = 'test, ta'")
     for student in "kim", "test", "ta":
         room.hand_in(student, room.solved())
-    assert "student_id_exclude: ta, test" in run(room.root, "course", "grade", "toy").stdout
+    grading.summarise(room.course, room.lab, room.grade())
+    assert "student_id_exclude: ta, test" in capsys.readouterr().out
     returning.feedback(room.course, room.lab)
-    run(room.root, "nbgrader", "autograde", "toy")
+    convert(room, Autograde)
     assert list(room.table()) == [path.name for path in room.root.glob("feedback/*")] == ["kim"]
     assert not (room.root / "autograded/test").exists()

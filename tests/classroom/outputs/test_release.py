@@ -4,8 +4,11 @@ import copy
 import json
 
 import pytest
+from nbgrader.converters import GenerateAssignment
 
 from course_utils.classroom.demo import release
+from course_utils.errors import CourseError
+from tests.converters import convert
 from tests.stock.traits import AUTOTESTS
 from tests.toy import CELLS, PIXEL, answer, cell, find, hidden, insert, notebook, run
 
@@ -91,7 +94,7 @@ HINT = cell("Try `return float(np.add.reduce( v ))`.", "hint", "markdown", tags=
 def test_the_tag_intended_waives_a_leak_and_a_free_point_and_the_release_says_so(room):
     free = cell("assert True", "check_free", points=1, tags=["intended"])
     room.write_source([*CELLS, HINT, free])
-    said = run(room.root, "nbgrader", "generate_assignment", "toy").stderr
+    said = convert(room, GenerateAssignment)
     assert "answer to total in hint. The tag `intended` allows it." in said
     assert "points in check_free. The tag `intended` allows it." in said
     room.hand_in("kim", room.blank())
@@ -148,19 +151,17 @@ def test_another_kernel_is_refused(room):
     (room.root / "source/toy/toy.ipynb").write_text(
         json.dumps(notebook(CELLS) | {"metadata": kernel})
     )
-    for command in ("nbgrader", "generate_assignment"), ("course", "grade"):
-        assert (
-            "for R, and this grader runs only Python"
-            in run(room.root, *command, "toy", check=False).stderr
-        )
+    with pytest.raises(SystemExit, match="for R, and this grader runs only Python"):
+        release(room.course, "toy")
+    with pytest.raises(CourseError, match="for R, and this grader runs only Python"):
+        room.grade()
 
 
 def test_an_autotest_that_fails_names_its_cell(room):
     (room.root / "autotests.yml").write_text(AUTOTESTS)
     room.write_source([answer("f", "", "f = 1"), cell("### AUTOTEST g", "check_f", points=1)])
-    done = run(room.root, "nbgrader", "generate_assignment", "toy", check=False)
-    assert "AUTOTEST failed on toy.ipynb: in check_f, NameError" in done.stderr
-    assert "Traceback" not in done.stderr
+    with pytest.raises(SystemExit, match=r"AUTOTEST failed on toy\.ipynb: in check_f, NameError"):
+        release(room.course, "toy")
 
 
 def test_grading_sends_a_test_that_was_never_vetted_to_a_person(room):
