@@ -80,17 +80,22 @@ SECTIONS = LatePolicy, Grader
 def check_settings(config: Config) -> None:
     """traitlets at most warns of a mistyped setting, which would quietly change grades."""
     for section in SECTIONS:
-        title, known = section.__name__, section.class_trait_names(config=True)
-        for name in set(config) - {title, "NbGrader"}:
-            if get_close_matches(name.casefold(), [title.casefold()], cutoff=0.83):
-                raise CourseError(f"c.{name} is not a section of the settings: write c.{title}.")
-        for name in set(config[title]) - set(known):
-            raise CourseError(f"c.{title}.{name} is not a setting; there are {', '.join(known)}.")
-        try:
-            section(config=config)
-        except TraitError as error:
-            raise CourseError(f"A setting in c.{title} is wrong. {error}") from None
+        check_section(config, section)
     if (zone := LatePolicy(config=config).timezone) and not zone_named(zone):
         raise CourseError(
             f"c.LatePolicy.timezone must name a region, such as America/New_York, not {zone!r}."
         )
+
+
+def check_section(config: Config, section: type[Configurable]) -> None:
+    """Refuse a near miss of the section's name, a setting that it lacks, or a wrong value."""
+    title, known = section.__name__, section.class_trait_names(config=True)
+    for name in set(config) - {title, "NbGrader"}:
+        if get_close_matches(name.casefold(), [title.casefold()], cutoff=0.83):
+            raise CourseError(f"c.{name} is not a section of the settings: write c.{title}.")
+    for name in set(config[title]) - set(known):
+        raise CourseError(f"c.{title}.{name} is not a setting; there are {', '.join(known)}.")
+    try:
+        section(config=config)
+    except TraitError as error:
+        raise CourseError(f"A setting in c.{title} is wrong. {error}") from None

@@ -97,7 +97,7 @@ class Owners:
         known, senders = people.read(self.db), self._unsettled()
         listed = Directory(person for person in known.values() if person.is_listed)
         linked = {known_as: person.id for person in known.values() for known_as in person.ids}
-        has_roster = people.has_roster(known)
+        has_roster = people.has_roster(self.db)
         outcomes = dict(zip(senders, listed.find_all(senders), strict=True))
         for who, found in outcomes.items():
             student = found.student or next((linked[i] for i in who.ids if i in linked), who.id)
