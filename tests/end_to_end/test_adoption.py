@@ -8,6 +8,7 @@ import tomllib
 import yaml
 
 from course_utils.classroom.demo import release
+from course_utils.files import write_whole
 from tests.marker import Marker
 from tests.toy import ROOT, Classroom, cell
 
@@ -55,3 +56,17 @@ def test_the_grader_has_every_package_that_a_student_has():
         {re.split("[><=]", line)[0] for line in lines} for lines in (ours, theirs["dependencies"])
     ]
     assert names[1] - names[0] == {"python"}
+
+
+def test_marks_on_notebooks_from_before_cell_ids_are_kept(term):
+    """nbgrader's own examples are such, as is any course that was begun before 2021."""
+    work = term.solved()
+    work["cells"].append(cell("Thank you.", kind="markdown"))
+    path = term.hand_in("kim", work)
+    write_whole(term.root / "autograded/kim/toy/toy.ipynb", path.read_bytes())
+    with term.gradebook() as book:
+        book.add_student("kim")
+        book.add_submission("toy", "kim")
+    term.mark("kim", 5)
+    term.grade()
+    assert term.results()["kim"].score == 9

@@ -47,8 +47,8 @@ class Cell:
 
     @cached_property
     def id(self) -> str:
-        """nbgrader's id if it has one, and otherwise Jupyter's."""
-        return self.meta.get("grade_id") or self.released["id"]
+        """nbgrader's id, or else Jupyter's. A cell of a copy that nbgrader made may have none."""
+        return self.meta.get("grade_id") or self.released.get("id", "")
 
     @property
     def label(self) -> str:
