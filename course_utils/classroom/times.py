@@ -8,12 +8,14 @@ from dateutil import parser, tz
 
 REGION = r"[A-Za-z]+(?:/[\w+-]+)+"
 CLOCK = re.compile(
-    r"(?<!\d)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?i: ?[ap]\.?m\b\.?)?"
+    r"(?<!\d)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: (?i:[ap])m\b)?"
     rf"(?: ?(?P<zone>(?:(?:UTC|GMT) ?)?[+-][\d:]+|{REGION}|[A-Z]{{1,5}}\b))?"
 )
 OFFSET = re.compile(r"(?:(?:UTC|GMT) ?)?([+-])(0?\d|1[0-4])(?::?(00|30|45))?")
 YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
+WORD = r"[^\W\d_]+"
 NAMES = parser.parserinfo()  # of months and weekdays, in English
+LONGEST = 200  # characters
 EXAMPLE = "write it as 2027-03-01 17:00"
 
 
@@ -36,14 +38,20 @@ def read_time(text: str, zone: tzinfo | None) -> datetime:
 
 def read_clock(text: str) -> tuple[datetime, str]:
     """What the calendar and the clock showed, and the zone as written. Raises as `read_time`."""
+    if len(text) > LONGEST:
+        raise ValueError(f"it is too long: {EXAMPLE}")
     text = re.sub(r"(?i)\b(utc|gmt)\b", lambda name: name[0].upper(), " ".join(text.split()))
     text = re.sub(r"\(([A-Z]{2,5})\)$", r"\1", text)
+    text = re.sub(r"(?i)(?<=\d) ?([ap])\.? ?m\b\.?", r" \1m", text)
+    text = re.sub(r"(?<![\d:.])\b(\d\d?)(?= [ap]m\b)", r"\1:00", text)
     if re.fullmatch(r"\d{8}T\d{4}.*", text):
         text = datetime.fromisoformat(text).isoformat()
     if not (clock := CLOCK.search(text)):
         raise ValueError(f"it has no time of day: {EXAMPLE}")
     date = f"{text[: clock.start()].removesuffix('T')} {text[clock.end() :]}"
-    words = re.findall(r"[^\W\d_]+", date)
+    if not _is_english(date):
+        date = _translated(date)
+    words = re.findall(WORD, date)
     numbers = YEAR_FIRST.search(date)
     if not (numbers or (any(map(NAMES.month, words)) and re.search(r"\b\d{4}\b", date))):
         raise ValueError(f"its date is not whole, or reads two ways. Put the year first: {EXAMPLE}")
@@ -59,6 +67,21 @@ def read_clock(text: str) -> tuple[datetime, str]:
 def show_time(time: datetime, zone: tzinfo | None) -> datetime:
     """A time of the gradebook's, as the clocks in `zone` showed it; with none, in UTC."""
     return time.replace(tzinfo=UTC).astimezone(zone or UTC)
+
+
+def _is_english(date: str) -> bool:
+    """Spanish has a Tuesday called "mar", so a second month is a sign of another language."""
+    words = re.findall(WORD, date)
+    months = [word for word in words if NAMES.month(word)]
+    rest = (word for word in words if not (word in months or NAMES.jump(word)))
+    return len(months) <= 1 and all(NAMES.weekday(word) is not None for word in rest)
+
+
+def _translated(date: str) -> str:
+    """The date in figures; or as it is, if it is no one day in any language."""
+    from course_utils.classroom.languages import read_date  # slow to import, and seldom needed
+
+    return str(read_date(date) or date)
 
 
 def _parse(text: str) -> datetime:

@@ -42,6 +42,11 @@ def open_archive(source: Path | bytes, label: str, limit_mb: int) -> Iterator[Fi
         yield _visible({entry.filename: partial(_read, archive, entry) for entry in entries})
 
 
+def saved_at(source: Path) -> float:
+    """When the zip or the notebook, or the last file of the folder, was written."""
+    return max((path.stat().st_mtime for path in _on_disk(source).values()), default=0)
+
+
 def may_hold_notebook(name: str) -> bool:
     """Whether a file so named is a notebook, or a zip in which one may be."""
     return is_notebook(Path(name)) or name.lower().endswith(".zip")

@@ -26,6 +26,7 @@ class Download:
     files: Files
     route: str  # its kind of source
     digest: str
+    saved: float  # when it was last written, in seconds since 1970
     skipped: dict[str, str]
 
     def file(self, student: str, attempts: dict[str, Attempt], force: bool) -> str:
@@ -74,6 +75,7 @@ class Download:
             latest={self.route: work_digest},
             downloads=[self.digest],
             time=time,
+            saved=self.saved,
         )
 
     def _not_replaced(self, student: str, work: Work) -> Work:

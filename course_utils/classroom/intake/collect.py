@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
+from zipfile import is_zipfile
 
 from course_utils.classroom.course import Course
 from course_utils.classroom.gradebook import people
@@ -17,6 +18,7 @@ from course_utils.classroom.intake.archive import (
     may_hold_notebook,
     open_archive,
     outer_folder,
+    saved_at,
 )
 from course_utils.classroom.intake.attempts import Attempt, Download
 from course_utils.classroom.intake.filing import digest
@@ -75,7 +77,8 @@ def collect(course: Course, lab: Lab, archive: Path, options: Options | None = N
                 attempts[student][match.time or owners.times.get(student, "")][path] = match
 
         route = "one file" if kind == kinds.PLAIN and is_notebook(Path(archive.name)) else kind
-        download = Download(course, lab, files, route, digest(_readable(files)), outcome.skipped)
+        content, saved = digest(_readable(files)), saved_at(archive)
+        download = Download(course, lab, files, route, content, saved, outcome.skipped)
         for student, own in sorted(attempts.items()):
             try:
                 happened = download.file(student, own, options.force)
@@ -99,7 +102,7 @@ def _read(
         def is_known(name: str) -> bool:
             return bool(known.find(plain.typed(name)).student)
 
-        kind, matches = kinds.recognise(files, lab, is_known, options.kind)
+        kind, matches = kinds.recognise(files, lab, is_known, options.kind, is_zipfile(archive))
     if options.worksheet and kind != "Moodle":
         raise CourseError(f"--worksheet is for Moodle, and {archive} is a {kind} download.")
     if not any(may_hold_notebook(match.file) for match in matches.values()):

@@ -3,12 +3,17 @@
 import hashlib
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC
 from pathlib import Path
+
+from dateutil import tz
 
 from course_utils.classroom.course import Course
 from course_utils.classroom.intake.receipt import Receipt, earliest, latest
 from course_utils.classroom.submission import EXCHANGE_FILES, STAMP, Submission, is_notebook
+from course_utils.classroom.times import read_time
 
 SHELVED = "[0-9][0-9][0-9]"
 EMAILED = "the emailed one, WHICH MAY BE THE LATER,"
@@ -21,7 +26,8 @@ def file_work(
     """Make `work` the student's submission, with the earlier files that are to be `kept`.
 
     What they have stands if `work` is empty or the same, and also, short of `force`, if `work` is
-    no news. Otherwise the old folder moves to `replaced/`. Returns a few words on what happened.
+    no news, or is older than what they emailed. Whichever does not stand goes to `replaced/`.
+    Returns a few words on what happened.
     """
     folder = course.folder("submitted", lab, student)
     sidecar = course.sidecar("submitted", lab, student)
@@ -55,6 +61,8 @@ def file_work(
     happened = "new" if work else "no notebook"
     if folder.exists():
         was_by_hand = new.lms and old.work and old.latest.get(old.lms) != old.work
+        if was_by_hand and not force and _came_before(course, merged, old.saved):
+            return _file_under(course, lab, student, fresh, old, merged)
         earlier = EMAILED if was_by_hand else "the earlier one"
         place = shelve(course, lab, student).relative_to(course.root)
         happened = f"resubmitted; {earlier} is in {place}"
@@ -95,6 +103,30 @@ def digest(files: Iterable[tuple[str, bytes]]) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
+def _came_before(course: Course, receipt: Receipt, moment: float) -> bool:
+    """Whether the work's own time, or else that of its download, is before this moment."""
+    with suppress(ValueError):
+        time = read_time(receipt.time, course.zone or tz.tzlocal())
+        if time.replace(tzinfo=UTC).timestamp() < moment:
+            return True
+    return 0 < receipt.saved < moment
+
+
+def _file_under(
+    course: Course, lab: str, student: str, fresh: Path, emailed: Receipt, older: Receipt
+) -> str:
+    """Shelve the work in `fresh`, as if it had been collected before the emailed work was."""
+    paths = course.folder("submitted", lab, student).iterdir()
+    notebooks = {path.name: path.read_bytes() for path in paths if is_notebook(Path(path.name))}
+    place = fresh.rename(next_shelf(course, lab, student))
+    Path(f"{fresh}.json").replace(f"{place}.json")
+    on_top = Receipt(work=emailed.work, saved=emailed.saved)
+    receipt = _merged(older, on_top, notebooks, is_by_hand=True, force=False)
+    receipt.write(course, course.sidecar("submitted", lab, student))
+    where = place.relative_to(course.root)
+    return f"older than the emailed one, which stands; this is in {where}"
+
+
 def _merged(old: Receipt, new: Receipt, files: Work, is_by_hand: bool, force: bool) -> Receipt:
     """The receipt, should these files stand. They are as late as the last of them to first come.
 
@@ -107,6 +139,7 @@ def _merged(old: Receipt, new: Receipt, files: Work, is_by_hand: bool, force: bo
     return replace(
         new if new.lms else old,  # an emailed file is still answered through the LMS
         work=new.work,
+        saved=new.saved,
         serial=max(old.serial, new.serial),
         latest=old.latest | new.latest,
         downloads=sorted({*old.downloads, *new.downloads}),

@@ -20,11 +20,16 @@ PLAIN = "plain"
 
 
 def recognise(
-    files: Files, lab: Lab, is_known: Callable[[str], bool], said: str | None = None
+    files: Files,
+    lab: Lab,
+    is_known: Callable[[str], bool],
+    said: str | None = None,
+    is_zip: bool = True,
 ) -> tuple[str, dict[str, Match]]:
     """The kind of a download, unless it is `said`, and whose each of its files is.
 
-    It is the LMS whose way of naming fits most of the files. Raises `CourseError` on a tie.
+    It is the LMS whose way of naming fits most of the files. Raises `CourseError` if that is
+    unclear.
     """
     if said and (lms := LMSS.get(said.title())):
         return lms.NAME, lms.match(files, lab.name)
@@ -40,6 +45,11 @@ def recognise(
         best.remove(canvas.NAME)
     if not best:
         return PLAIN, plain.match(list(files), lab, is_known, bool(said))
+    if best == [canvas.NAME] and not is_zip and _is_lone(readings[canvas.NAME]):
+        raise CourseError(
+            f"{min(readings[canvas.NAME])} may have the numbers in its name by chance. Say whose "
+            "it is with --student; or, if Canvas named it, say --from canvas."
+        )
     if len(best) == 1 and _has_one_name_each(readings[best[0]]):
         return best[0], readings[best[0]]
     choices = " or ".join(f"--from {name.lower()}" for name in [*best, PLAIN])
@@ -63,6 +73,12 @@ def _is_chance(
         if has_receipt or len(other.file) > len(as_canvas.file):
             return True
     return "/" in path and is_known(path.partition("/")[0])
+
+
+def _is_lone(as_canvas: dict[str, Match]) -> bool:
+    """Whether one person's two numbers are the only sign of Canvas, as in `ann_1_2_final`."""
+    found = as_canvas.values()
+    return len({one.who for one in found}) == 1 and not any(one.receipt.late for one in found)
 
 
 def _has_one_name_each(matches: dict[str, Match]) -> bool:

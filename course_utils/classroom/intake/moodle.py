@@ -1,8 +1,10 @@
 """Moodle: its download of submissions, its grading worksheet, and its list of participants."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from course_utils.classroom.gradebook.directory import squeezed
 from course_utils.classroom.gradebook.groups import finder
@@ -31,6 +33,7 @@ SKIPS_EXTRA_CREDIT = True
 
 ENTRY = re.compile(rf"{FOLDERS}([^/]*?)_(\d+)_assignsubmission_[a-z]+_?/?(.+)", re.DOTALL)
 PARTICIPANT = re.compile(r"\D+?(\d+)\s*")
+SUBMITTED = "Last modified (submission)"
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 
 
@@ -94,11 +97,20 @@ def teams(sheet: Sheet, lab: str, folders: dict[str, str]) -> tuple[Sheet, dict[
 
 def time(row: Row) -> str:
     """When the row's work was last changed, in ISO form if it can be read; empty if never."""
-    written = row.get("Last modified (submission)").removeprefix("-")
+    written = row.get(SUBMITTED, _submission_heading(tuple(row.sheet.header))).lstrip("'-")
     with suppress(ValueError):
         local, zone = read_clock(written)
         return f"{local} {zone}".strip()
     return written
+
+
+@lru_cache(maxsize=1)
+def _submission_heading(header: tuple[str, ...]) -> str:
+    """In other languages too, "Last modified (submission)" comes before its twin, for the grade."""
+    stems = [re.split("[(（]", heading)[0] for heading in header]
+    counts = Counter(stem for stem, heading in zip(stems, header, strict=True) if stem != heading)
+    twins = [heading for stem, heading in zip(stems, header, strict=True) if counts[stem] == 2]
+    return twins[0] if len(twins) == 2 else SUBMITTED
 
 
 def wrote(sheet: Sheet) -> bool:

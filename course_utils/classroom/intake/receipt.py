@@ -11,7 +11,7 @@ from course_utils.classroom.submission import Submission
 from course_utils.classroom.times import read_time
 from course_utils.files import read_versioned, write_versioned
 
-VERSION = 2  # version 1 lacks the fields from `lms` on, and is read as it is
+VERSION = 3  # version 1 lacks the fields from `lms` on, and 2 the last. Both are read as they are
 ISO = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
 UNKNOWN = "unknown"  # for a time, where Moodle's worksheet should have given one
 
@@ -37,6 +37,8 @@ class Receipt:
     firsts: dict[str, str] = field(default_factory=dict)  # when each file first came, by digest
     stamp: str = ""  # the timestamp.txt that it came with. Any other there outranks `time`
     given_to: str = ""  # whose work stands in its place, if a person has set it aside
+
+    saved: float = 0  # when the download or the emailed file was saved, in seconds since 1970
 
     @classmethod
     def read(cls, path: Path) -> "Receipt":
@@ -83,7 +85,7 @@ def time_of(work: Submission, receipt: Receipt, zone: tzinfo | None) -> datetime
     is_as_collected = work.stamp == receipt.stamp or not work.stamp
     text = receipt.time if is_as_collected and receipt.time else work.stamp
     if text == UNKNOWN:
-        raise ValueError("It has no time until it is collected with a current, English worksheet")
+        raise ValueError("It has no time until it is collected with a current worksheet")
     try:
         return read_time(text, zone or (UTC if work.stamp else None)) if text else None
     except ValueError as error:

@@ -52,7 +52,7 @@ def unpack(
                 skipped[path] = str(error)
         elif is_wanted(file):
             found.append((file, files[path]()))
-        else:
+        elif "labkit" not in PurePosixPath(file).parts:  # the whole release is often handed in
             skipped[path] = "not a notebook"
     notebooks = [(name, content) for name, content in found if is_notebook(Path(name))]
     if not (notebooks or is_extra):

@@ -61,7 +61,7 @@ def test_a_time_is_in_the_course_s_zone_unless_it_says(text, utc):
         "2027-03-01",
         "2027-13-01 12:00",
         "Tuesday, 1 March 2027, 18:30",
-        "Montag, 1. März 2027, 18:30",
+        "Dienstag, 1. März 2027, 18:30",
         "2027-03-01 12:00 IST",
         "2027-07-01 12:00 CET",
         "2027-07-01 12:00 EST",

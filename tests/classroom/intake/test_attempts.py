@@ -1,11 +1,16 @@
 """Which work stands, and how late it is, in any order of downloads. Nothing here is graded."""
 
 import json
+import os
 from datetime import datetime
 
+import pytest
+
 from course_utils.classroom.intake import sheet
-from tests.classroom.intake.downloads import ANN, ON_TIME, brightspace, moodle
-from tests.toy import answer, hidden, notebook
+from course_utils.classroom.intake.collect import Options, collect
+from course_utils.errors import CourseError
+from tests.classroom.intake.downloads import ANN, ON_TIME, brightspace, canvas, moodle
+from tests.toy import TINY, answer, hidden, notebook, zipped
 
 LATE, DRAFT = datetime(2027, 3, 4, 9, 5), datetime(2027, 2, 20, 9, 5)
 
@@ -45,7 +50,7 @@ def test_moodle_s_time_is_only_ever_that_of_the_work_that_stands(term):
         book = time and worksheet(term, time, extra=ANN.name)  # which is no group's name
         return stands(term, moodle(ANN, "a.ipynb", content), worksheet=book, **options)
 
-    assert collected(b"final", "Montag, 1. März 2027, 09:05")[1].startswith("Montag")
+    assert collected(b"final", "1/3/27, 09:05")[1] == "1/3/27, 09:05"
     assert collected(b"final", ON_TIME) == collected(b"draft", DRAFT) == (b"final", str(ON_TIME))
     assert collected(b"later", ON_TIME) == collected(b"later", None) == (b"later", "unknown")
     assert collected(b"later", LATE) == (b"later", str(LATE))
@@ -62,3 +67,48 @@ def test_an_emailed_correction_keeps_its_time_and_outlasts_the_old_bytes(term):
     for content in b"broken", b"mended":
         again = entries | brightspace(ANN, "a.ipynb", content, LATE)
         assert stands(term, again) == (b"mended", str(ON_TIME))
+
+
+def collect_saved(room, name, content, day, **options):
+    """Collect a file that was saved on this day of March 2027."""
+    path, saved = room.root / name, datetime(2027, 3, day).timestamp()
+    path.write_bytes(content)
+    os.utime(path, (saved, saved))
+    ((_, receipt, said),) = collect(room.course, room.lab, path, Options(**options)).matched
+    return (room.root / "submitted/ann/toy/toy.ipynb").read_bytes(), receipt, said
+
+
+@pytest.mark.parametrize(
+    ("form", "sent", "downloaded", "standing"),
+    [
+        (canvas, ON_TIME, 2, b"emailed"),
+        (canvas, ON_TIME, 9, b"uploaded"),  # which has no time, and may be the later
+        (brightspace, ON_TIME, 9, b"emailed"),
+        (brightspace, datetime(2027, 3, 8), 9, b"uploaded"),
+    ],
+)
+def test_an_emailed_notebook_outlasts_older_work(term, form, sent, downloaded, standing):
+    term.roster("id,first_name,last_name", "ann,Ann,Poe")
+    collect_saved(term, "ann.ipynb", b"emailed", 5)
+    download = "lms.zip", zipped(form(ANN, "a.ipynb", b"uploaded", sent)), downloaded
+    for _ in range(2):
+        work, receipt, _ = collect_saved(term, *download)
+        assert (work, receipt.time) == (standing, "" if form is canvas else str(sent))
+        assert receipt.reply  # feedback still goes back through the LMS
+    (shelved,) = term.root.glob("replaced/ann/toy/*/toy.ipynb")
+    assert {shelved.read_bytes(), work} == {b"emailed", b"uploaded"}
+    assert collect_saved(term, *download, force=True)[0] == b"uploaded"
+
+
+def test_two_numbers_in_an_emailed_file_s_name_are_not_taken_for_canvas_s(term):
+    term.roster("id,first_name,last_name,lms_user_id", "ann,Ann,Poe,2", "bo,Bo,Li,1")
+    with pytest.raises(CourseError, match=r"--student.*--from canvas"):
+        collect_saved(term, "toy_ann_1_2_final.ipynb", b"hers", 1)
+    assert collect_saved(term, "toy_ann_1_2_final.ipynb", b"hers", 1, student="ann")[0] == b"hers"
+    assert collect_saved(term, "poeann_2_77_toy.ipynb", b"new", 2, kind="canvas")[0] == b"new"
+
+
+def test_the_kit_in_a_student_s_folder_is_left_out_in_silence(term):
+    entries = dict.fromkeys(["ann/toy.ipynb", "ann/labkit/core/a.pyc", "bo/toy.ipynb"], b"")
+    term.write_source([*TINY, hidden("kit", 0, "import course_utils")])
+    assert list(term.download(entries | {"ann/essay.docx": b""}).skipped) == ["ann/essay.docx"]
