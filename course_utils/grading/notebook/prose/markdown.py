@@ -30,8 +30,8 @@ def to_html(text: str, is_students: bool) -> tuple[str, list[str]]:
     parser, environment = _parser(), dict[str, Any]()
     tokens = parser.parse(PICTURE.sub(_bracketed, text), environment)
     inline = (child for token in tokens for child in token.children or ())
-    links = sum(len(str(value)) for child in inline for value in child.attrs.values())
-    if len(tokens) > MAX_BLOCKS or links > MAX_LINKS:
+    links = [str(value) for child in inline for value in child.attrs.values()]
+    if len(tokens) > MAX_BLOCKS or sum(map(len, links)) > MAX_LINKS:
         raise TooLarge
     if is_students:
         _demote_comments(tokens)
@@ -39,9 +39,9 @@ def to_html(text: str, is_students: bool) -> tuple[str, list[str]]:
         if token.type == "fence" and not token.content:
             token.info = ""  # it names no language, so its words count as hidden
     markup = parser.renderer.render(tokens, parser.options, environment)
-    shown = _words(markup)
+    shown, used = _words(markup), set(links)
     for label, reference in environment.get("references", {}).items():
-        if _words(reference["href"]) <= shown:
+        if reference["href"] in used:  # and so not an answer typed as "[Convex]: yes"
             shown |= _words(label)
     lines = text.splitlines()
     return markup, [line for line in lines if _words(LIST_NUMBER.sub("", line)) - shown]

@@ -68,6 +68,8 @@ def _translate(tex: str, is_display: bool = False) -> str:
         if token in (r"\begin", r"\end"):
             done.append(_environment(token, tokens, inside))
         elif token == r"\tag" and not (inside and inside[-1] in TAGGABLE):
+            if tag:  # only one could be shown
+                raise BadTeX
             tag = token + ("*" if tokens.skip("*") else "") + f"{{{join(tokens.argument())}}}"
         else:
             has_lines |= token == r"\\" and not inside

@@ -112,6 +112,8 @@ def clean(markup: str) -> str:
     """The harmless part of some HTML, as one line in which no Markdown parser finds a formula."""
     escapes = {"\n": "&#10;", "\r": "", "$": "&#36;", "\\": "&#92;"}
     text = _cleaner().clean(markup).strip()
+    if "<table" in text:  # what is moved out of a table may nest in a way that a parser undoes
+        text = _cleaner().clean(text)
     for character, escape in escapes.items():
         text = text.replace(character, escape)
     return text

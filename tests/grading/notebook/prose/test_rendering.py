@@ -72,6 +72,7 @@ def test_formulas_are_found_where_they_are(typed, drawn):
         "<script>alert(1)</script> <style>p {}</style> <textarea>rest",
         "It costs $5 and then $10, or $5-$10.",
         r"$\frac{a$ and $\begin{tikzcd} a \end{tikzcd}$",
+        r"$$a \tag{first} \tag{second}$$",
         r"$\def\a#1{\a{#1#1}} \a x$",
     ],
 )
@@ -86,10 +87,22 @@ def test_maths_in_code_is_code(typed):
 
 @pytest.mark.parametrize(
     "typed",
-    ["| a |\n|-|\n| 1 | kept |", "[note]: kept", "```my kept\nx\n```", "|a|\n|-|\n|1|$kept$|"],
+    [
+        "[kept]: yes\n\nyes",
+        "[kept]: ?",
+        "| a |\n|-|\n| 1 | kept |",
+        "[note]: kept",
+        "```my kept\nx\n```",
+        "|a|\n|-|\n|1|$kept$|",
+    ],
 )
 def test_words_that_markdown_hides_are_shown(typed):
     assert "kept" in words(shown(typed))
+
+
+def test_what_falls_out_of_a_table_stays_in_its_answer():
+    page = Renderer().work("<ul><li><table><div><li>x</table>y</ul>z", {})
+    assert safe_html.render(page) == page
 
 
 def test_comments_are_no_headings():
