@@ -3,6 +3,7 @@
 import json
 import math
 import struct
+import sys
 from collections import Counter, OrderedDict, deque, namedtuple
 from collections.abc import Callable, ItemsView, Iterable, KeysView, Mapping, ValuesView
 from contextlib import suppress
@@ -106,9 +107,11 @@ def unpack(message: bytes, adopt: Callable[[Any, str], Any] | None) -> Any:
                 return MAPPINGS[name](dict(zip(flat, flat, strict=True)))
             case ["array", code, shape, start, is_scalar]:
                 dtype = np.dtype(code[:12])
-                if dtype.kind not in "biufcU" or len(shape) > 64 or max([0, *shape]) > MAX_BLOCK:
+                if dtype.kind not in "biufcU" or not _is_modest(shape, dtype):
                     raise ValueError("not an array of plain data")
                 raw = take(start, math.prod(map(int, shape)) * dtype.itemsize)
+                if dtype.kind == "U" and _is_beyond_unicode(raw, dtype):
+                    raise ValueError("not an array of text")
                 array = np.ndarray(shape, dtype, raw).copy()
                 return array[()] if is_scalar else array
             case None | str() | int() | float():
@@ -124,7 +127,7 @@ def unpack(message: bytes, adopt: Callable[[Any, str], Any] | None) -> Any:
             case ["function", handle, str(name)] if adopt:
                 return adopt(handle, name[:100])
             case ["opaque", str(name)]:
-                return type(name[:100], (Opaque,), {})()
+                return _opaque(name[:100])()
         raise ValueError("an unknown kind of value")
 
     try:
@@ -143,6 +146,22 @@ def _faithful(table: Any) -> list[Any] | None:
             plain = tables.to_plain(table)
             return plain if tables.from_plain(plain).equals(table) else None
     return None
+
+
+def _is_modest(shape: list[int], dtype: np.dtype) -> bool:
+    """Whether an array that takes no bytes, having empty strings or an empty axis, is small too."""
+    most = MAX_BLOCK if dtype.itemsize else 1
+    return len(shape) <= 64 and math.prod(max(int(length), 1) for length in shape) <= most
+
+
+def _is_beyond_unicode(raw: memoryview, dtype: np.dtype) -> bool:
+    """NumPy takes any number for a character, and fails only when the string is used."""
+    return bool(np.frombuffer(raw, f"{dtype.byteorder}u4").max(initial=0) > sys.maxunicode)
+
+
+@lru_cache(maxsize=64)
+def _opaque(name: str) -> type:
+    return type(name, (Opaque,), {})
 
 
 @lru_cache(maxsize=64)

@@ -52,12 +52,15 @@ def test_any_bytes_are_read_or_refused(data):
         ["array", "O", [1], 0, False],
         ["array", "<f8", [10**12, 0], 0, False],
         ["array", "<f8", [-1], 0, False],
+        ["array", "<f8", [2**26, 2**26, 0], 0, False],
+        ["array", "<U0", [2**26], 0, False],
+        ["array", "<U1", [1], 0, False],
         ["list", [["bytes", 0, 2**20]] * 100],
     ],
 )
 def test_a_forged_array_is_refused(forged):
     with pytest.raises(ValueError, match="malformed"):
-        wire.unpack(message(json.dumps(forged).encode(), bytes(2**20)), None)
+        wire.unpack(message(json.dumps(forged).encode(), b"\xff" * 2**20), None)
 
 
 SEND = """\
