@@ -56,7 +56,7 @@ def as_source(rubric: Rubric) -> str:
     """The criteria to paste into a source notebook, from which they are read back the same."""
     lines = ["**Marking criteria**", ""]
     for item in rubric.items:
-        line = f"- {round(item.points, 4):g} {'point' if abs(item.points) == 1 else 'points'}"
+        line = f"- {round(item.points, 4):.12g} {'point' if abs(item.points) == 1 else 'points'}"
         if item.label:
             line += f', shown as "{item.label}"'
         lines.append(f"{line}: {item.guidance}" if item.guidance else line)

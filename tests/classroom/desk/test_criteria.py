@@ -84,3 +84,9 @@ def test_any_criteria_left_outside_an_answer_s_solution_are_a_leak(room):
     assert [leak.sentence for leak in find_leaks(room.lab, room.course.config)] == [
         "Students would see the markers' guidance on 'it is 1' in open."
     ]
+
+
+@pytest.mark.parametrize("points", ["1000000", "123.4567", "-0.0001"])
+def test_points_are_copied_out_whole(points):
+    rubric = rubric_of(question(f"Marking criteria\n- {points} points: why."))
+    assert as_source(rubric).endswith(f"- {points} points: why.")
