@@ -63,6 +63,15 @@ def test_a_forged_array_is_refused(forged):
         wire.unpack(message(json.dumps(forged).encode(), b"\xff" * 2**20), None)
 
 
+@pytest.mark.parametrize(("dtype", "values"), [("S999999", ["a", "b"]), ("int64", [1])])
+def test_a_forged_table_is_not_filled_out(dtype, values):
+    index = [[[None, "int64", [0, 1]]], None]
+    plain = [index, index, [[None, dtype, values]] * 2]
+    text = b'["table", ' + wire.pack(plain, None)[wire.HEADER.size :] + b"]"
+    with pytest.raises(ValueError, match="a column of"):
+        wire.unpack(message(text), None)
+
+
 SEND = """\
 import gc, struct
 def total(v):

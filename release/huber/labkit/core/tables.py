@@ -31,6 +31,9 @@ def from_plain(plain: list[Any]) -> Any:
             return pd.Series(values, name=name)
         if dtype.startswith("interval"):
             return pd.Series(pd.arrays.IntervalArray.from_arrays(*values), name=name)
+        parsed = pd.api.types.pandas_dtype(dtype)
+        if isinstance(parsed, np.dtype) and parsed.kind in "SUV" and parsed.itemsize:
+            raise ValueError("a column of fixed width")  # "S999999999" would take a gigabyte
         kind = None if isinstance(values, np.ndarray) else object
         return pd.Series(values, name=name, dtype=kind).astype(str(dtype))
 
@@ -44,8 +47,11 @@ def from_plain(plain: list[Any]) -> Any:
     if labels is None:
         return series(*columns[0]).set_axis(index(*rows))
     data = {place: series(*column) for place, column in enumerate(columns)}
-    frame = pd.DataFrame(data, index=range(len(index(*rows))))
-    return frame.set_axis(index(*rows)).set_axis(index(*labels), axis=1)
+    axis = index(*rows)
+    if any(len(column) != len(axis) for column in data.values()):  # pandas would fill them out
+        raise ValueError("a column of another length")
+    frame = pd.DataFrame(data, index=range(len(axis)))
+    return frame.set_axis(axis).set_axis(index(*labels), axis=1)
 
 
 def _levels(index: Any) -> list[Any]:
