@@ -76,6 +76,7 @@ class Download:
             downloads=[self.digest],
             time=time,
             saved=self.saved,
+            emailed=[] if receipt.lms else sorted(work),
         )
 
     def _not_replaced(self, student: str, work: Work) -> Work:

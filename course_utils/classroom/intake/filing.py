@@ -1,6 +1,7 @@
 """Make collected work a student's submission, unless later work stands. Nothing is deleted."""
 
 import hashlib
+import math
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -26,8 +27,8 @@ def file_work(
     """Make `work` the student's submission, with the earlier files that are to be `kept`.
 
     What they have stands if `work` is empty or the same, and also, short of `force`, if `work` is
-    no news, or is older than what they emailed. Whichever does not stand goes to `replaced/`.
-    Returns a few words on what happened.
+    no news. Otherwise the old folder moves to `replaced/`, but for any files that they emailed
+    after an LMS got `work`. Returns a few words on what happened.
     """
     folder = course.folder("submitted", lab, student)
     sidecar = course.sidecar("submitted", lab, student)
@@ -58,11 +59,10 @@ def file_work(
         course.write(fresh / name, content)
     staged = Path(f"{fresh}.json")
     merged.write(course, staged)  # all that needs room on the disk comes before the old work moves
+    emailed = _emailed_since(course, folder, old, merged) if new.lms and not force else {}
     happened = "new" if work else "no notebook"
     if folder.exists():
         was_by_hand = new.lms and old.work and old.latest.get(old.lms) != old.work
-        if was_by_hand and not force and _came_before(course, merged, old.saved):
-            return _file_under(course, lab, student, fresh, old, merged)
         earlier = EMAILED if was_by_hand else "the earlier one"
         place = shelve(course, lab, student).relative_to(course.root)
         happened = f"resubmitted; {earlier} is in {place}"
@@ -70,7 +70,7 @@ def file_work(
             happened += f", and its {', '.join(counts)} still counts"
     staged.replace(sidecar)
     fresh.rename(folder)
-    return happened
+    return _put_back(course, lab, student, emailed, old.saved, kept | work) if emailed else happened
 
 
 def shelve(course: Course, lab: str, student: str, onto: str = "") -> Path:
@@ -103,28 +103,30 @@ def digest(files: Iterable[tuple[str, bytes]]) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
-def _came_before(course: Course, receipt: Receipt, moment: float) -> bool:
-    """Whether the work's own time, or else that of its download, is before this moment."""
+def _emailed_since(course: Course, folder: Path, old: Receipt, new: Receipt) -> Work:
+    """The files that came by hand, if the new work's time, or else its download, is earlier."""
+    came = new.saved or math.inf
     with suppress(ValueError):
-        time = read_time(receipt.time, course.zone or tz.tzlocal())
-        if time.replace(tzinfo=UTC).timestamp() < moment:
-            return True
-    return 0 < receipt.saved < moment
+        time = read_time(new.time, course.zone or tz.tzlocal())
+        came = min(came, time.replace(tzinfo=UTC).timestamp())
+    if not old.emailed or came >= old.saved:
+        return {}
+    has_own_time = Submission("", folder).stamp != old.stamp  # which staff wrote for it
+    names = [*old.emailed, STAMP] if has_own_time else old.emailed
+    return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
 
 
-def _file_under(
-    course: Course, lab: str, student: str, fresh: Path, emailed: Receipt, older: Receipt
+def _put_back(
+    course: Course, lab: str, student: str, emailed: Work, saved: float, older: Work
 ) -> str:
-    """Shelve the work in `fresh`, as if it had been collected before the emailed work was."""
-    paths = course.folder("submitted", lab, student).iterdir()
-    notebooks = {path.name: path.read_bytes() for path in paths if is_notebook(Path(path.name))}
-    place = fresh.rename(next_shelf(course, lab, student))
-    Path(f"{fresh}.json").replace(f"{place}.json")
-    on_top = Receipt(work=emailed.work, saved=emailed.saved)
-    receipt = _merged(older, on_top, notebooks, is_by_hand=True, force=False)
-    receipt.write(course, course.sidecar("submitted", lab, student))
-    where = place.relative_to(course.root)
-    return f"older than the emailed one, which stands; this is in {where}"
+    """File emailed work again, as if it had been collected after the `older` work that stands."""
+    source = course.folder("source", lab)
+    kept = {
+        n: data for n, data in older.items() if not is_notebook(Path(n)) or (source / n).exists()
+    }
+    receipt = Receipt(work=digest(emailed.items()), saved=saved, emailed=sorted(emailed))
+    file_work(course, lab, student, emailed, kept, receipt, force=True)
+    return "older than what they emailed, which stands (--force takes this)"
 
 
 def _merged(old: Receipt, new: Receipt, files: Work, is_by_hand: bool, force: bool) -> Receipt:
@@ -140,6 +142,7 @@ def _merged(old: Receipt, new: Receipt, files: Work, is_by_hand: bool, force: bo
         new if new.lms else old,  # an emailed file is still answered through the LMS
         work=new.work,
         saved=new.saved,
+        emailed=[] if new.lms else sorted({*old.emailed, *new.emailed}),
         serial=max(old.serial, new.serial),
         latest=old.latest | new.latest,
         downloads=sorted({*old.downloads, *new.downloads}),

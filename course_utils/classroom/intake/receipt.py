@@ -11,7 +11,7 @@ from course_utils.classroom.submission import Submission
 from course_utils.classroom.times import read_time
 from course_utils.files import read_versioned, write_versioned
 
-VERSION = 3  # version 1 lacks the fields from `lms` on, and 2 the last. Both are read as they are
+VERSION = 3  # version 1 lacks the fields from `lms` on, and 2 from `saved` on. Both are read
 ISO = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
 UNKNOWN = "unknown"  # for a time, where Moodle's worksheet should have given one
 
@@ -39,6 +39,7 @@ class Receipt:
     given_to: str = ""  # whose work stands in its place, if a person has set it aside
 
     saved: float = 0  # when the download or the emailed file was saved, in seconds since 1970
+    emailed: list[str] = field(default_factory=list)  # the files that no LMS has since replaced
 
     @classmethod
     def read(cls, path: Path) -> "Receipt":

@@ -95,9 +95,25 @@ def test_an_emailed_notebook_outlasts_older_work(term, form, sent, downloaded, s
         work, receipt, _ = collect_saved(term, *download)
         assert (work, receipt.time) == (standing, "" if form is canvas else str(sent))
         assert receipt.reply  # feedback still goes back through the LMS
-    (shelved,) = term.root.glob("replaced/ann/toy/*/toy.ipynb")
-    assert {shelved.read_bytes(), work} == {b"emailed", b"uploaded"}
+    shelved = {path.read_bytes() for path in term.root.glob("replaced/ann/toy/*/toy.ipynb")}
+    assert shelved | {work} == {b"emailed", b"uploaded"}
     assert collect_saved(term, *download, force=True)[0] == b"uploaded"
+
+
+def test_what_was_not_emailed_is_still_taken_from_an_older_download(term):
+    draft, emailed = term.blank(), json.dumps(term.solved()).encode()
+    second = notebook([answer("halve", "x", "return x / 2"), hidden("halve", 1, "assert halve(2)")])
+    (term.root / "source/toy/second.ipynb").write_text(json.dumps(second))
+    term.roster("id,first_name,last_name", "ann,Ann,Poe")
+    collect_saved(term, "toy.ipynb", emailed, 5, student="ann")
+    term.hand_in("ann", b"2027-02-01 10:00 UTC", "timestamp.txt")
+    files = {"toy.ipynb": draft, "second.ipynb": second, "proof.png": b"x"}
+    entries = {k: v for file in files.items() for k, v in brightspace(ANN, *file).items()}
+    assert collect_saved(term, "lms.zip", zipped(entries), 9)[0] == emailed
+    assert {path.name for path in (term.root / "submitted/ann/toy").iterdir()} == {
+        *files,
+        "timestamp.txt",
+    }
 
 
 def test_two_numbers_in_an_emailed_file_s_name_are_not_taken_for_canvas_s(term):
