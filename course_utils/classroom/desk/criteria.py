@@ -17,9 +17,10 @@ from course_utils.grading.notebook.lab import Cell
 MAX_LABEL = 80
 HEADING = re.compile(r"^.*(marking criteria|BEGIN MARK SCHEME).*$", re.IGNORECASE | re.MULTILINE)
 BULLET = r"(?:[-*+]|\d+[.)]) +"
+POINTS = r"[-+−–]?(?![\d./]{30})(?:\d+/[1-9]\d*|\d*½|\d*\.?\d+)"
 LABEL = rf'shown as ["“](?P<label>[^"“”\n]{{1,{MAX_LABEL}}})["”](?=[:.,]| +[-–—] |\s*$)'
 CRITERION = re.compile(  # in a code cell, its margin is a comment's
-    rf"^(?P<margin>(?: *# ?)?){BULLET}\**(?P<points>[-+−–]?(?:\d+/[1-9]\d*|\d*½|\d*\.?\d+)) "
+    rf"^(?P<margin>(?: *# ?)?){BULLET}\**(?P<points>{POINTS}) "
     rf"(?:point|pt|mark)s?\b\**(?:,? {LABEL})?(?:[:.,]\**| +[-–—] )?"
     rf"(?P<guidance>.*(?:\n(?P=margin)(?!{BULLET}) *(?! *{BULLET}[-+−]?[\d.]+ )[^\s#=].*)*)\n?",
     re.MULTILINE,
@@ -31,12 +32,12 @@ def rubric_of(cell: Cell) -> Rubric:
     """The rubric that a question starts with. It has no items if the cell lists no criteria."""
     heading = HEADING.search(cell.source)
     items: list[Item] = []
+    names: dict[tuple[str, str], str] = {}  # the last id given to an item with these words
     for found in CRITERION.finditer(cell.source, heading.end()) if heading else ():
         label = (found["label"] or "").strip()
         guidance = " ".join(found["guidance"].replace(f"\n{found['margin']}", " ").split())
-        name = digest([label, guidance])
-        while any(item.id == name for item in items):
-            name = digest([name])
+        words = label, guidance
+        name = names[words] = digest([names[words]] if words in names else [*words])
         items.append(Item(name, _number(found["points"]), label, guidance))
     rubric = Rubric(tuple(items), cell.points or 0)
     return Rubric(rubric.items, rubric.out_of, origin=rubric.digest)

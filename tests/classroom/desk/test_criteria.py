@@ -90,3 +90,9 @@ def test_any_criteria_left_outside_an_answer_s_solution_are_a_leak(room):
 def test_points_are_copied_out_whole(points):
     rubric = rubric_of(question(f"Marking criteria\n- {points} points: why."))
     assert as_source(rubric).endswith(f"- {points} points: why.")
+
+
+def test_twins_have_their_own_ids_and_an_endless_number_is_no_criterion():
+    lines = ["Marking criteria", *["- 1 point: the same."] * 3, f"- {'9' * 400} points"]
+    items = rubric_of(question("\n".join(lines))).items
+    assert len({item.id for item in items}) == len(items) == 3
