@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from unicodedata import normalize
 
 from dateutil import parser, tz
 
@@ -40,7 +41,8 @@ def read_clock(text: str) -> tuple[datetime, str]:
     """What the calendar and the clock showed, and the zone as written. Raises as `read_time`."""
     if len(text) > LONGEST:
         raise ValueError(f"it is too long: {EXAMPLE}")
-    text = re.sub(r"(?i)\b(utc|gmt)\b", lambda name: name[0].upper(), " ".join(text.split()))
+    text = " ".join(normalize("NFKC", text).split())
+    text = re.sub(r"(?i)\b(utc|gmt)\b", lambda name: name[0].upper(), text)
     text = re.sub(r"\(([A-Z]{2,5})\)$", r"\1", text)
     text = re.sub(r"(?i)(?<=\d) ?([ap])\.? ?m\b\.?", r" \1m", text)
     text = re.sub(r"(?<![\d:.])\b(\d\d?)(?= [ap]m\b)", r"\1:00", text)

@@ -11,6 +11,8 @@ from course_utils.classroom.submission import is_notebook
 from course_utils.errors import CourseError
 from course_utils.grading.notebook.lab import Lab
 
+LONGEST = 255  # characters in a name on any disk. The search for a title in it is quadratic
+
 
 def match(
     paths: list[str], lab: Lab, is_known: Callable[[str], bool], is_said: bool
@@ -73,6 +75,8 @@ def _match(parts: dict[str, tuple[str, ...]], lab: Lab) -> dict[str, Match]:
     title = f"(?:{'|'.join(map(re.escape, titles))})"
     matches = {}
     for path, (first, *rest) in parts.items():
+        if len(first) > LONGEST:
+            continue
         stem = re.sub(r" ?\(\d+\)$", "", first.partition(".ipynb")[0])  # a browser's second copy
         stem = re.sub(rf"(?i)^({title}[-_ ]+)+|([-_ ]+{title})+$", "", stem)
         anonymous = re.fullmatch(rf"(?i)({title})?[-_ ]*(copy\d*)?|untitled\d*|\W*", stem)

@@ -71,7 +71,11 @@ class Row:
     def get(self, *headings: str) -> str:
         """The text under the first of these headings that the sheet has; empty if it has none."""
         index = self.sheet.find(*headings)
-        return "" if index is None else " ".join(CONTROL.sub("", self.cells[index]).split())
+        return "" if index is None else self.at(index)
+
+    def at(self, index: int) -> str:
+        """The text in a column, on one line."""
+        return " ".join(CONTROL.sub("", self.cells[index]).split())
 
     def id(self, *headings: str) -> str:
         """As `get`, less what a spreadsheet adds to a number. Raises if that has lost digits."""

@@ -13,7 +13,7 @@ from tests.classroom.intake.downloads import ANN, moodle
     "text",
     [
         "Dienstag, 2. März 2027, 21:00",
-        "2. März 2027 21:00 Uhr",
+        "2. Ma\u0308rz 2027 21:00 Uhr",
         "mardi 2 mars 2027, 21:00",
         "mar. 2 mars 2027 21:00",
         "martes, 2 de marzo de 2027, 9:00 p. m.",
@@ -56,13 +56,14 @@ def test_a_german_worksheet_gives_the_time_of_the_work_and_not_of_the_grade(term
     (term.root / "sheet.csv").write_text(
         "ID;Vollständiger Name;E-Mail-Adresse;Fälligkeitsdatum;Bewertung;Bestwertung;"
         "Zuletzt geändert (Abgabe);Zuletzt geändert (Bewertung)\n"
-        f"Teilnehmer/in{ANN.number};Ann Poe;{ANN.email};Montag, 1. März 2027, 12:00;;10,00;"
+        f"Teilnehmer/in{ANN.number};Ann Poe; {ANN.email};Montag, 1. März 2027, 12:00;;10,00;"
         "Dienstag, 2. März 2027, 09:05;Mittwoch, 3. März 2027, 10:00\n",
         encoding="utf-8",
     )
     worksheet = sheet.read(term.root / "sheet.csv")
     outcome = term.download(moodle(ANN, "a.ipynb", b""), worksheet=worksheet)
-    assert outcome.matched[0][1].time == "2027-03-02 09:05:00"
+    ((student, receipt, _),) = outcome.matched
+    assert (student, receipt.time) == (ANN.email, "2027-03-02 09:05:00")
 
 
 def test_the_last_of_brightspace_s_attempts_is_found_in_dutch(term):

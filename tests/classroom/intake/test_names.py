@@ -129,6 +129,7 @@ def test_no_name_changes_where_it_is_written(room, kind_and_form, name):
         (["al_2027_12_15.ipynb"], "plain", ["al_2027_12_15"]),
         (["kim_toy.ipynb", "lee_toy (1).ipynb", "toy (2).ipynb"], "plain", ["kim", "lee", None]),
         (["kim.ipynb", "toy_...ipynb"], "plain", ["kim", None]),
+        (["kim.ipynb", f"a{'_' * 300}b.ipynb"], "plain", ["kim", None]),
         (["al_15_12_2027.ipynb"], "plain", ["al_15_12_2027"]),
         (["kim/mine.ipynb", "lee/answers.ipynb"], "plain", ["kim", "lee"]),
         (["kim/toy/toy.ipynb"], "plain", ["kim"]),
