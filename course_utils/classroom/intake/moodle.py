@@ -130,8 +130,8 @@ def person(row: Row, lab: str) -> Person | None:
             return None
         student = student_id(lab, participant[1]) if lab else ""
         last = row.get("Full name") if row.sheet.has("Identifier") else row.at(1)
-    leading = map(row.at, range(min(5, len(row.cells))))
-    email = next(filter(EMAIL.fullmatch, [row.get("Email address"), *leading]), "")
+    after_name = map(row.at, range(2, min(5, len(row.cells))))
+    email = next(filter(EMAIL.fullmatch, [row.get("Email address"), *after_name]), "")
     login, number = row.id("Username"), row.id("ID number")
     known_as = ids(Moodle=student, login=login, number=number)
     return Person(login or email or number or student, first, last, email, ids=known_as)

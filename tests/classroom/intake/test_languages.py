@@ -57,7 +57,8 @@ def test_a_german_worksheet_gives_the_time_of_the_work_and_not_of_the_grade(term
         "ID;Vollständiger Name;E-Mail-Adresse;Fälligkeitsdatum;Bewertung;Bestwertung;"
         "Zuletzt geändert (Abgabe);Zuletzt geändert (Bewertung)\n"
         f"Teilnehmer/in{ANN.number};Ann Poe; {ANN.email};Montag, 1. März 2027, 12:00;;10,00;"
-        "Dienstag, 2. März 2027, 09:05;Mittwoch, 3. März 2027, 10:00\n",
+        "Dienstag, 2. März 2027, 09:05;Mittwoch, 3. März 2027, 10:00\n"
+        f"Teilnehmer/in2;{ANN.email};bo@example.edu;-;;10,00;-;-\n",  # a name is no address
         encoding="utf-8",
     )
     worksheet = sheet.read(term.root / "sheet.csv")
