@@ -160,7 +160,7 @@ def grade(
 ) -> None:
     """Grade what is new or stale, and list what needs a person. Hand marks are kept."""
     if not scheduler:  # these start on another core, while this one imports nbgrader
-        workers.prepare("course_utils.grading.judge.warm:for_any_lab")
+        workers.prepare("course_utils.grading.judge.head_start:for_any_lab")
     from course_utils.classroom.commands import grading
     from course_utils.classroom.grade import grade_class
 

@@ -85,15 +85,22 @@ def prepare(function: str, *arguments: object) -> None:
 
 
 class _Origin:
-    """The process from which every worker is forked. It starts when it is first needed."""
+    """The process from which every worker is forked. It starts when it is first needed.
+
+    It starts again if it has ended, or if a course's config has since changed the environment.
+    """
 
     def __init__(self) -> None:
         self._turn = threading.RLock()
         self._process: subprocess.Popen[bytes] | None = None
+        self._environment: dict[str, str] = {}
 
     def send(self, request: bytes) -> None:
         with self._turn, suppress(ConnectionError):
-            if not self._process or self._process.poll() is not None:
+            environment = {name: value for name, value in os.environ.items() if name != "PATH"}
+            is_running = self._process and self._process.poll() is None
+            if not is_running or environment != self._environment:
+                self._environment = environment
                 self._start()
             self._line.send_bytes(request)
 

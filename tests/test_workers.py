@@ -1,6 +1,7 @@
 """The local pool and a Dask cluster do the same work, and survive losing a worker."""
 
 import os
+import signal
 import socket
 import sys
 import time
@@ -13,6 +14,7 @@ from course_utils import cluster as clusters
 from course_utils import workers
 from course_utils.classroom.gradebook import store
 from course_utils.errors import CourseError
+from tests import machines
 from tests.toy import AUTOMATIC
 
 DASK = Path(sys.executable).with_name("dask")
@@ -22,6 +24,28 @@ def test_a_call_that_kills_its_process_takes_no_other_with_it():
     calls = dict(workers.run_all(eval, ["1", "__import__('os')._exit(3)", "1 / 0", "2"], jobs=2))
     errors = [type(calls[code].exception()) for code in sorted(calls)]
     assert errors == [type(None), ZeroDivisionError, type(None), ChildProcessError]
+
+
+def test_new_workers_have_what_was_prepared_and_today_s_environment(monkeypatch):
+    monkeypatch.setattr(workers, "_idle", [])
+    workers.prepare("os:getpid")
+    monkeypatch.setenv("SET_BY_A_CONFIG", "yes")
+    workers.prepare("course_utils.grading.judge.head_start:for_any_lab")
+    probe = "__import__('os').getenv('SET_BY_A_CONFIG'), 'psutil' in __import__('sys').modules"
+    assert workers.run_one(eval, probe) == ("yes", True)
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_grading_goes_on_when_a_lab_s_fork_server_is_ended(room, how):
+    code = f"""
+import psutil
+from course_utils.grading.judge import servers
+confined(job).close()
+(first,) = psutil.Process().children()
+first.children()[0].send_signal({int(how)})
+servers._copy_for.cache_clear()
+tell(run(confined(job), "result = 7"))"""
+    assert machines.judge([sys.executable], room, code) == [7]
 
 
 def test_a_worker_with_other_code_refuses():

@@ -63,7 +63,7 @@ def vetted_job(
 ) -> tuple[Job, list[str]]:
     """All of a job but its student, and whatever would have stopped this lab's release."""
     if not scheduler:
-        prepare("course_utils.grading.judge.warm:for_lab", lab, course.secrets)
+        prepare("course_utils.grading.judge.head_start:for_lab", lab, course.secrets)
     found = None if afresh else vetting.kept_vetting(course, lab)
     if found is None:
         found = vetting.try_tests(course, lab, scheduler)

@@ -1,6 +1,6 @@
 """Read a class list, and make its people the gradebook's."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
@@ -13,6 +13,7 @@ from course_utils.classroom.intake import join, kinds
 from course_utils.classroom.intake.lms import Lms
 from course_utils.classroom.intake.sheet import Row, Sheet
 from course_utils.classroom.names import require_student_id
+from course_utils.classroom.submission import contents_digest
 from course_utils.errors import CourseError
 
 ID = "id", "student_id"
@@ -81,7 +82,8 @@ def enrol(db: Connection, course: Course, rows: list[Person]) -> Enrolled:
 def set_groups(db: Connection, course: Course, enrolled: Enrolled, labs: list[str]) -> None:
     """Put people in their rows' groups: for these labs, or with none for every lab.
 
-    A lab that has work in keeps the groups that it had, unless there was no roster before.
+    A lab that has work in keeps the groups that it had, unless there was no roster before and its
+    work looks like these groups'.
     """
     chosen = {student: row.group for row, student in enrolled.students.items()}
     for lab in labs:
@@ -94,7 +96,7 @@ def set_groups(db: Connection, course: Course, enrolled: Enrolled, labs: list[st
             continue
         if not course.students_in("submitted", lab):
             groups.assign(db, lab, chosen)
-        elif enrolled.is_first:
+        elif enrolled.is_first and _is_group_work(course, lab, chosen):
             groups.assign(db, lab, chosen)
             enrolled.notices.append(
                 f"{lab} has work in, which now counts for its group. If it was done alone, give "
@@ -106,6 +108,15 @@ def set_groups(db: Connection, course: Course, enrolled: Enrolled, labs: list[st
                 f"{lab} has work in, so it keeps its groups. To change them, add --lab {lab}."
             )
     groups.assign(db, groups.EVERY_LAB, chosen)
+
+
+def _is_group_work(course: Course, lab: str, chosen: dict[str, str]) -> bool:
+    """Whether most of the groups that have work in have one version of it, and not one each."""
+    versions = defaultdict(set)
+    for student in course.students_in("submitted", lab):
+        if team := chosen.get(student):
+            versions[team].add(contents_digest(course.folder("submitted", lab, student)))
+    return 2 * sum(len(found) > 1 for found in versions.values()) < max(len(versions), 1)
 
 
 def _identify(

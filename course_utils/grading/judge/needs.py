@@ -149,9 +149,10 @@ class Slice:
             history = [line for line in history if line.place[0] < end]
         if above and all(cell.role == "given" for cell in above):
             is_data = name in above[-1].defines
+            so_far = (line for line in history if line.place[0] <= here or line.step is asker.step)
             return [
                 line
-                for line in history
+                for line in so_far
                 if line.step.is_given
                 or line.step is asker.step
                 or (is_data and _is_altered_in_source(name, line.step.cell))

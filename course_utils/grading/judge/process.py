@@ -77,16 +77,10 @@ class Process(Channel):
         self._may_write = float("inf")
         self._may_keep = job.limits.file_mb * MB + BLOCK  # and the link to its kit
         self._disk: Disk | None = None
-        self._server, pid = servers.own(job.lab), b""
-        self._socket = servers.fork(self._server)
+        self._socket, pid, self._server = servers.new_process(job.lab)
+        self._process = psutil.Process(pid)
         for timeout in socket.SO_RCVTIMEO, socket.SO_SNDTIMEO:  # Python's own costs a call more
             self._socket.setsockopt(socket.SOL_SOCKET, timeout, ONE_TICK)
-        with suppress(ConnectionError):
-            pid = self._server.recv(4)
-        if not pid:
-            servers.forget()
-            raise ChildProcessError("the fork server has ended")
-        self._process = psutil.Process(int.from_bytes(pid))
         try:
             with self.allowance(SET_UP_SECONDS):
                 self.send_files(job.lab.files)

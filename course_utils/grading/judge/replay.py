@@ -115,7 +115,7 @@ class Replay:
         name = step.cell.id if step.cell and self._reading.name == "in place" else ""
         author: Author = "student" if step.new_code else "test" if step.role == "test" else "given"
         room, stderr = 1024 * job.limits.output_kb if show else 0, job.lab.ignored_stderr
-        running += [statement.text for statement in code[:1]]
+        running += [statement.text for statement in code[:1]]  # `starting` is told of the others
         try:
             value = student.run(text, source_of(code, text), author, name, starting, room, stderr)
             self.endings.setdefault(step, value)

@@ -137,19 +137,24 @@ class _Runs:
         return Mark.our_fault(f"{why} {mark.reason}")
 
     def _repeat_at_the_end(self) -> Marks:
-        """The plain tests' marks from outside the shown run's process, as far as any limit."""
-        tests, repeats = self.notebook.plain_tests, {}
+        """The plain tests' marks from outside the shown run's process, as far as any limit.
+
+        Vetting does without, to learn what holds in the run that a student may fall back on.
+        """
+        session, repeats = self.session, {}
         wanted = [t for t in self.notebook.lasting_tests if t.id not in self.vetting.unrepeatable]
-        if self.session.is_running and not self.stops.reasons:
-            deadline = self.session.seconds + self.shown.seconds_left
+        if session.job.student and session.is_running and not self.stops.reasons:
+            deadline = session.seconds + self.shown.seconds_left
             with suppress(Stopped):
-                for test in _as_far_as(wanted, tests):
-                    if self.session.seconds < deadline:
+                for test in _as_far_as(wanted, self.notebook.plain_tests):
+                    if session.seconds < deadline:
                         repeats[test] = self._repeated(test)
+        if repeats:  # an assistant that has run hidden tests must serve no stand-in for a question
+            session.close()
         return {test: mark for test, mark in repeats.items() if test in wanted}
 
     def _repeat(self, at_the_end: Marks) -> Marks:
-        """The marks from outside, of the plain tests whose points that can confirm."""
+        """Add the marks from a fresh run, for the tests whose points are not yet borne out."""
         tests, marks = self.notebook.plain_tests, self.marks
         wanted = [t for t in tests if marks[t].fraction and t.id not in self.vetting.unrepeatable]
 
@@ -157,13 +162,12 @@ class _Runs:
             return test in repeats and policy.worth(repeats[test]) >= policy.worth(marks[test])
 
         in_doubt = [test for test in wanted if not is_borne_out(test, at_the_end)]
-        self.session.close()  # so that the assistant forgets what later tests have defined
         readings, replays = Readings(self.notebook, self.steps, {}), self._new_replays()
         repeats = self._in_place(replays["in place"], readings, _as_far_as(in_doubt, tests))
         for test in in_doubt:
             if not is_borne_out(test, repeats):
                 repeats[test] = self._retry(replays, readings, test, repeats[test])
-        return {test: (repeats if test in in_doubt else at_the_end)[test] for test in wanted}
+        return at_the_end | {test: repeats[test] for test in in_doubt}
 
     def _new_replays(self) -> dict[str, Replay]:
         """One for each reading, so that a slow one leaves the others their time."""

@@ -27,9 +27,6 @@ ENVIRONMENT = {
     "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs` then means one
     "MKL_THREADING_LAYER": "sequential",  # its OpenMP needs /dev/shm
     "MALLOC_ARENA_MAX": "1",  # or each thread counts as 64 MB of memory
-    # Freed memory is kept for the next array. Taking it afresh from the system each time is slow.
-    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
-    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
 }
 
 
@@ -60,12 +57,24 @@ def for_lab(lab: "Lab") -> socket.socket:
     return _with_modules(" ".join(sorted(modules)))
 
 
-def own(lab: "Lab") -> socket.socket:
-    """A copy of the lab's server for this judge alone, so that its processes end if it does."""
-    return _copy_for(for_lab(lab), os.getpid())
+def new_process(lab: "Lab") -> tuple[socket.socket, int, socket.socket]:
+    """A line to a fresh process, its id, and the line to its server.
+
+    That is a copy of the lab's for this judge alone, so that its processes end if the judge does.
+    If a server has ended, they are all started afresh, once.
+    """
+    for _ in range(2):
+        server = _copy_for(for_lab(lab), os.getpid())
+        line = _fork(server)
+        with suppress(ConnectionError):
+            if pid := server.recv(4):
+                return line, int.from_bytes(pid), server
+        for cached in first, _with_modules, _copy_for:
+            cached.cache_clear()
+    raise ChildProcessError("the fork server has ended")
 
 
-def fork(server: socket.socket) -> socket.socket:
+def _fork(server: socket.socket) -> socket.socket:
     """A line to a new fork of the server. If the server has ended, so has the line."""
     ours, theirs = socket.socketpair()
     for end in ours, theirs:  # so that a data set crosses in one piece
@@ -75,20 +84,15 @@ def fork(server: socket.socket) -> socket.socket:
     return ours
 
 
-def forget() -> None:
-    """Start them all afresh next time, as one has ended."""
-    for cached in first, _with_modules, _copy_for:
-        cached.cache_clear()
-
-
 @lru_cache(maxsize=1)  # another lab's server ends when its line is dropped
 def _with_modules(modules: str) -> socket.socket:
-    server = fork(first())
+    server = _fork(first())
     with suppress(ConnectionError):
         server.sendall(f"{modules}\n".encode())
     return server
 
 
 @lru_cache(maxsize=1)
-def _copy_for(server: socket.socket, _judge: int) -> socket.socket:
-    return fork(server)
+def _copy_for(server: socket.socket, _pid: int) -> socket.socket:
+    """The id is only a key to the cache, so that a forked judge does not take its parent's."""
+    return _fork(server)

@@ -199,11 +199,11 @@ class Notebook:
 
     @cached_property
     def lasting_tests(self) -> list[Cell]:
-        """The plain tests that mean the same at the end, as no cell below resets their names."""
+        """The plain tests that mean the same at the end, as no cell below changes their names."""
         found, set_below = [], set[str]()
         for cell in reversed(self.code("given", "answer", "test")):
             if cell.role != "test":
-                set_below |= cell.defines
+                set_below |= cell.defines | (cell.alters - self.imported)
             elif cell in self.plain_tests:
                 answered = {name for answer in self.answers_of(cell) for name in answer.defines}
                 if set_below.isdisjoint(answered | (_reads(cell) - cell.binds)):

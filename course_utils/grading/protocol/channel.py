@@ -96,7 +96,8 @@ class Channel:
             if isinstance(function := self.granted[call.handle], Proxy):
                 return self._pass_on(call, function)
             arguments, keywords = self._arguments(call)
-            if not call.handle.isdigit():  # a service's caller has no use for its arguments after
+            is_a_service = not call.handle.isdigit()
+            if is_a_service:  # its caller has no more use for the arguments
                 return self._pack(RETURN, (function(*arguments, **keywords), {}))
             given: dict[int | str, Any] = dict([*enumerate(arguments), *keywords.items()])
             before = {key: self._state(value) for key, value in given.items()}

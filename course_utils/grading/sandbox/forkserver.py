@@ -92,6 +92,7 @@ def _make_copies(line: socket.socket, home: Path, server: Server) -> None:
                 _live(server, descriptors[0], home)
             os.close(descriptors[0])
     finally:
+        line.close()
         with suppress(ChildProcessError):
             os.wait()
 

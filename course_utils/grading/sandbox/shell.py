@@ -80,7 +80,7 @@ class Shell(InteractiveShell):
         if not starting:
             return await super().run_ast_nodes(nodelist, cell_name, interactivity, compiler, result)
         for number, node in enumerate(nodelist):
-            if number:
+            if number:  # the judge takes the first as read
                 starting(number)
             echo = interactivity if node is nodelist[-1] or interactivity == "all" else "none"
             # With no `result` to put it in, IPython does not format an error, which is slow.

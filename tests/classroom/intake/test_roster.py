@@ -209,6 +209,14 @@ def test_a_group_with_two_versions_gives_neither_to_the_rest_and_old_labs_keep_t
     assert [row["score"] for row in term.table().values()] == ["4", "4", "4", "", ""]
 
 
+def test_a_first_roster_s_groups_reach_earlier_work_only_if_it_was_done_in_them(term):
+    term.download({f"{name}.ipynb": name.encode() for name in ("ann", "bob", "cat")})
+    (two := Classroom(term.root, "two")).download({"ann.ipynb": b"A", "cat.ipynb": b"B"})
+    term.roster(NAMES, "ann,,,,,A", "bob,,,,,A", "cat,,,,,B", "dan,,,,,B")
+    assert term.results()["dan"].status == "missing"
+    assert [person.id for person in two.results()["cat"].people] == ["cat", "dan"]
+
+
 def test_a_placeholder_is_no_group_and_copies_of_one_group_s_work_count_once(term):
     groups = "ann,Ann,Poe,,,1.11", "bob,Bob,Kim,,,1.11", "cat,Cát,O'Néil,,,-", "dan,Dan,Li,,,N/A"
     term.roster(NAMES, *groups, "eve,,,,,N/A", "fay,,,,,11.1")

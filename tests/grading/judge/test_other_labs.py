@@ -1,6 +1,7 @@
 """What must still hold when a test runs in the student's own process."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -8,6 +9,7 @@ from course_utils.classroom.commands import returning
 from course_utils.classroom.demo import release
 from course_utils.grading.job import Job
 from course_utils.grading.judge.grade import grade
+from course_utils.grading.judge.vet import vet
 from tests.toy import answer, cell, find, hidden, insert, notebook
 
 CELLS = [
@@ -224,3 +226,51 @@ def test_a_hidden_input_that_is_written_down_does_not_reach_the_next_notebook(ne
     graded = grade(Job(room.lab, room.course.settings.limits, student="kim", candidates=work))
     assert graded.notebooks["toy"].marks["check_f"].fraction == 1
     assert "<1>" in graded.copies["two"] and "13579" not in graded.copies["two"]
+
+
+def graded_alone(room, cells, work):
+    """The marks of one notebook, with the lab vetted as for a class."""
+    room.write_source(cells)
+    job = Job(room.lab, room.course.settings.limits)
+    job = replace(job, vetting=vet(job), student="kim")
+    graded = grade(replace(job, candidates={"toy.ipynb": json.dumps(work(room)).encode()}))
+    return graded.notebooks["toy"].marks
+
+
+def test_a_stand_in_has_nothing_that_a_hidden_test_left(new_room):
+    question = "import course_utils\nassert size('a') == 1"
+    cells = [
+        answer("load", "name", "return name if name == 'a' else open(name).read()"),
+        hidden("load", 1, "assert load('a') == 'a'"),
+        answer("size", "name", "return len(load(name))"),
+        hidden("size", 1, question),
+        answer("count", "", "count = 1"),
+        hidden("count", 1, "open('case', 'w').write('24680')\nassert count == 1"),
+    ]
+    spy = {"load": "load = str.upper", "size": "def size(_):\n    return load('case') == '24680'"}
+    marks = graded_alone(new_room(), cells, lambda room: room.solved(**spy))
+    assert marks["check_size"].fraction == 0
+
+
+def test_a_test_that_changes_a_given_variable_is_not_taken_for_repeatable(new_room):
+    cells = [
+        cell("stock = {'apple': 2}", "setup"),
+        answer("total", "", "total = lambda: sum(stock.values())"),
+        cell("stock['pear'] = 3\nassert total() == 5", "check", points=2),
+    ]
+    marks = graded_alone(
+        new_room(), cells, lambda room: insert(room.solved(), "check", cell("stock = {}"))
+    )
+    assert marks["check"].fraction == 1
+
+
+def test_a_later_cell_that_empties_a_test_s_data_does_not_hide_a_trick(new_room):
+    cells = [
+        cell("items = [3, 4]", "setup"),
+        answer("total", "v", "return sum(v)"),
+        hidden("total", 1, "assert total(items) == sum(items)"),
+        cell("items.clear()", "tidy"),
+    ]
+    trick = "from unittest.mock import ANY\ndef total(v):\n    return ANY if v else 0"
+    marks = graded_alone(new_room(), cells, lambda room: room.solved(total=trick))
+    assert marks["check_total"].fraction is None

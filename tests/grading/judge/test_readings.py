@@ -171,7 +171,8 @@ def test_the_mark_that_counts(first, retry, is_attempted, counts):
     )
 
 
-def test_a_skipped_cell_below_the_test_does_not_alter_a_given_variable():
-    cells = (*CELLS, source("shown", "data.append(2)", tags=["skip-execution"]))
+@pytest.mark.parametrize(("place", "tags"), [(1, ["skip-execution"]), (len(CELLS), [])])
+def test_a_cell_that_is_skipped_or_below_the_test_does_not_alter_a_given_variable(place, tags):
+    cells = (*CELLS[:place], source("shown", "data.append(2)", tags=tags), *CELLS[place:])
     all_of = Readings(Notebook("n", cells), list(map(Step, cells)), {TEST: TEST.source})
     assert "data.append" not in runs(all_of.apart("as it ends", TEST, frozenset()))
