@@ -7,30 +7,20 @@ import numpy as np
 
 from .descent import descend
 from .filtering import drop_highest, filter_rows
-from .gradients import RobustGradient, top_projections
 from .least_squares import Fit, Problem, robust_sd
+from .projections import top_projections
+from .quick_ridge import QuickRidge
+from .robust_gradient import RobustGradient
 
 # (problem, w, rows) to one score for each row in the mask.
 RowScore = Callable[[Problem, np.ndarray, np.ndarray], np.ndarray]
 
 
-def fixed_rounds(
-    problem: Problem,
-    eps: float,
-    score: RowScore,
-    fit: Callable[[np.ndarray], np.ndarray] | None = None,
-) -> Fit:
-    """Four rounds that each drop int(eps/2·n) rows, or fewer where four would leave too few.
-
-    The learner is ridge, unless `fit` is given.
-    """
-    count = int(eps / 2 * problem.n)
-    return filter_rows(
-        problem.all_rows,
-        fit or problem.ridge,
-        lambda w, rows: drop_highest(rows, score(problem, w, rows), count),
-        n_rounds=min(4, _spare_rows(problem) // count) if count else 0,
-    )
+def ridge_filter(problem: Problem, eps: float, score: RowScore) -> Fit:
+    """Four rounds around ridge, each of which drops its int(eps/2·n) highest scorers."""
+    learner = QuickRidge(problem)
+    w, rows = _fixed_rounds(problem, eps, score, learner.fit)
+    return learner.refine(w, rows), rows
 
 
 def by_distance(problem: Problem, w: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -56,7 +46,7 @@ def by_top_directions(problem: Problem, w: np.ndarray, rows: np.ndarray, k: int 
 def sever_subspace(problem: Problem, eps: float) -> Fit:
     """SEVER, scoring on the top ten directions at once (at most half of them)."""
     k = min(10, (problem.d + 1) // 2)
-    return fixed_rounds(problem, eps, partial(by_top_directions, k=k))
+    return ridge_filter(problem, eps, partial(by_top_directions, k=k))
 
 
 def sever_rgd(problem: Problem, eps: float) -> Fit:
@@ -67,7 +57,7 @@ def sever_rgd(problem: Problem, eps: float) -> Fit:
         subset = Problem(problem.X[rows], problem.y[rows], problem.lam)
         return descend(subset, RobustGradient(subset, eps))
 
-    return fixed_rounds(problem, eps, by_top_directions, fit)
+    return _fixed_rounds(problem, eps, by_top_directions, fit)
 
 
 def sever_randomized(problem: Problem, eps: float) -> Fit:
@@ -89,6 +79,19 @@ def sever_randomized(problem: Problem, eps: float) -> Fit:
         return drop_highest(rows, scores, min(above, budget - np.sum(~rows)))
 
     return filter_rows(problem.all_rows, problem.ridge, cull, n_rounds=budget)
+
+
+def _fixed_rounds(
+    problem: Problem, eps: float, score: RowScore, fit: Callable[[np.ndarray], np.ndarray]
+) -> Fit:
+    """Four rounds that each drop int(eps/2·n) rows, or fewer where four would leave too few."""
+    count = int(eps / 2 * problem.n)
+    return filter_rows(
+        problem.all_rows,
+        fit,
+        lambda w, rows: drop_highest(rows, score(problem, w, rows), count),
+        n_rounds=min(4, _spare_rows(problem) // count) if count else 0,
+    )
 
 
 def _spare_rows(problem: Problem) -> int:

@@ -1,9 +1,11 @@
 """Ridge regression, on all rows or on a changing subset, and its per-sample gradients."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import scipy
+
+from .gram import Gram, exact_gram
 
 MAD_TO_SD = 1.4826  # a Gaussian's standard deviation over its median absolute deviation
 
@@ -30,46 +32,34 @@ class Problem:
         self.X, self.y, self.lam = X, y, lam
         self.n, self.d = X.shape
         self.all_rows = np.ones(self.n, dtype=bool)
-        self._rows = ~self.all_rows
-        self._gram = np.zeros((self.d, self.d))
-        self._peak = np.zeros(self.d)
+        self.gram = Gram(self.n, partial(exact_gram, X))
+        self._w, self._residuals = np.zeros(self.d), -y
 
     def residuals(self, w: np.ndarray) -> np.ndarray:
-        """Xw − y for every row, shape (n,)."""
-        return self.X @ w - self.y
+        """Xw − y for every row, shape (n,). The last answer is kept, so do not change it."""
+        if not np.array_equal(w, self._w):
+            self._w, self._residuals = w.copy(), self.X @ w - self.y
+        return self._residuals
 
     def ridge(self, rows: np.ndarray) -> np.ndarray:
         """The ridge fit to the rows in the mask, shape (d,)."""
-        return _solve(self.gram(rows), (self.y * rows) @ self.X, self.lam)
-
-    def gram(self, rows: np.ndarray) -> np.ndarray:
-        """XᵀX (d, d) over `rows`, by updating the last one where that is cheaper and safe."""
-        changed = rows != self._rows
-        update = changed.sum() < rows.sum()
-        if update:
-            for operation, subset in (np.add, changed & rows), (np.subtract, changed & ~rows):
-                if subset.any():
-                    block = self.X[subset]
-                    self._gram = operation(self._gram, block.T @ block)
-                    self._peak = np.maximum(self._peak, self._gram.diagonal())
-        # Taking huge rows away leaves their rounding error behind.
-        if not update or np.any(self._peak > 1e6 * self._gram.diagonal()):
-            block = self.X if rows.all() else self.X[rows]
-            self._gram = block.T @ block
-            self._peak = self._gram.diagonal()
-        self._rows = rows.copy()
-        return self._gram
+        return _solve(self.gram.over(rows), (self.y * rows) @ self.X, self.lam)
 
     @cached_property
     def norms(self) -> np.ndarray:
         """‖xᵢ‖, shape (n,)."""
-        return np.sqrt(np.einsum("ij,ij->i", self.X, self.X))
+        return np.sqrt(np.vecdot(self.X, self.X))
 
     @cached_property
     def directions(self) -> np.ndarray:
         """xᵢ/‖xᵢ‖, shape (n, d). Unit rows fit in float32 whatever the scale of X."""
         inverse = 1 / np.where(self.norms > 0, self.norms, 1)
-        return np.multiply(self.X, inverse[:, None], out=np.empty(self.X.shape, np.float32))
+        with np.errstate(all="ignore"):  # it is quicker to round first, and then redo the extremes
+            U = self.X.astype(np.float32)
+            U *= inverse.astype(np.float32)[:, None]
+        extreme = (inverse < 1e-20) | (inverse > 1e20)
+        U[extreme] = self.X[extreme] * inverse[extreme, None]
+        return U
 
     @cached_property
     def variance(self) -> float:
@@ -97,11 +87,17 @@ def robust_spread(deviations: np.ndarray) -> np.ndarray:
     return np.array([robust_sd(column) or typical(column) for column in deviations.T])
 
 
+def cholesky(gram: np.ndarray, lam: float) -> np.ndarray | None:
+    """The lower factor of gram + lam·I, or None if that is singular to within rounding."""
+    matrix, diagonal = gram.copy(), gram.diagonal() + lam
+    np.fill_diagonal(matrix, diagonal)
+    factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
+    return None if failed or np.any(factor.diagonal() ** 2 < 1e-13 * diagonal) else factor
+
+
 def _solve(gram: np.ndarray, moment: np.ndarray, lam: float) -> np.ndarray:
     """Solve (gram + lam·I)·w = moment; where that is singular, the shortest best w."""
-    matrix = gram.copy()
-    np.fill_diagonal(matrix, gram.diagonal() + lam)
-    factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=True, clean=False)
-    if failed or np.any(factor.diagonal() ** 2 < 1e-13 * matrix.diagonal()):
-        return np.linalg.lstsq(matrix, moment)[0]
+    factor = cholesky(gram, lam)
+    if factor is None:
+        return np.linalg.lstsq(gram + lam * np.eye(len(gram)), moment)[0]
     return scipy.linalg.cho_solve((factor, True), moment, check_finite=False)

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from . import baselines, filters
 from .descent import descend
-from .gradients import RobustGradient
 from .least_squares import Fit, Problem, ridge
 from .means import geometric_median
+from .robust_gradient import RobustGradient
 from .trimming import spectral_trim
 
 Estimator = Callable[[Problem, float], Fit]
@@ -78,21 +78,21 @@ def _numbers(name: str, values: ArrayLike) -> np.ndarray:
         array = np.asarray(array, dtype=float, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be a dense array of real numbers: {error}.") from None
-    largest = np.maximum(array.max(initial=0), -array.min(initial=0))
-    if not np.isfinite(largest):
-        raise ValueError(f"{name} contains NaN or infinity.")
-    if largest > LARGEST:
-        raise ValueError(f"{name} has entries beyond ±{LARGEST:g}: rescale or clip them.")
+    if not np.vdot(array, array) <= LARGEST**2:  # one quick pass clears most data
+        if not np.isfinite(array).all():
+            raise ValueError(f"{name} contains NaN or infinity.")
+        if np.abs(array).max() > LARGEST:
+            raise ValueError(f"{name} has entries beyond ±{LARGEST:g}: rescale or clip them.")
     return array
 
 
 _ESTIMATORS: dict[str, Estimator] = {
     "ridge": lambda problem, eps: (problem.ridge(problem.all_rows), problem.all_rows),
-    "l2_filter": partial(filters.fixed_rounds, score=filters.by_distance),
-    "loss_filter": partial(filters.fixed_rounds, score=filters.by_loss),
-    "gradient_filter": partial(filters.fixed_rounds, score=filters.by_gradient),
+    "l2_filter": partial(filters.ridge_filter, score=filters.by_distance),
+    "loss_filter": partial(filters.ridge_filter, score=filters.by_loss),
+    "gradient_filter": partial(filters.ridge_filter, score=filters.by_gradient),
     "ransac": _ransac,
-    "sever": partial(filters.fixed_rounds, score=filters.by_top_directions),
+    "sever": partial(filters.ridge_filter, score=filters.by_top_directions),
     "rgd": _rgd,
     "sever_rgd": filters.sever_rgd,
     "sever_randomized": filters.sever_randomized,

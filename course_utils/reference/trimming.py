@@ -7,8 +7,8 @@ import numpy as np
 
 from .filtering import drop_highest, filter_rows
 from .filters import by_top_directions
-from .gradients import top_projections
 from .least_squares import MAD_TO_SD, Fit, Problem, typical
+from .projections import top_projections
 
 CORE = 0.55  # the share of the votes taken to be clean
 CUTOFF = 3.5  # robust standard deviations within which a row is readmitted
@@ -41,7 +41,7 @@ def _near_rows(X: np.ndarray) -> np.ndarray:
 
 def _leverage(problem: Problem) -> np.ndarray:
     """Shape (n,): xᵢᵀ(XᵀX)⁺xᵢ."""
-    eigenvalues, V = np.linalg.eigh(problem.gram(problem.all_rows))
+    eigenvalues, V = np.linalg.eigh(problem.gram.over(problem.all_rows))
     spanned = eigenvalues > 1e-12 * eigenvalues[-1]
     whitened = problem.X @ (V[:, spanned] / np.sqrt(eigenvalues[spanned]))
     return np.einsum("ij,ij->i", whitened, whitened)

@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 
 from course_utils import reference as ref
 from course_utils.reference import ATTACKS, METHODS, trimming
-from course_utils.reference.gradients import RobustGradient, top_projections
+from course_utils.reference.projections import top_projections
+from course_utils.reference.robust_gradient import RobustGradient
 from course_utils.reference.least_squares import Problem
 
 OURS = [name for name in METHODS if not name.startswith("sklearn")]
