@@ -56,7 +56,8 @@ class _Gradients:
         longest = np.argpartition(-np.abs(self.a), n // 10)[: n // 10 + 1]
         few = _Gradients(self.U[longest], self.a[longest], self.count)
         rng = np.random.default_rng(0)
-        top = lanczos(few.scatter_times, rng.standard_normal(d), k, tolerance=3e-4).sum(axis=1)
+        anywhere = rng.standard_normal((d,))
+        top = lanczos(few.scatter_times, anywhere, k, tolerance=3e-4).sum(axis=1)
         # Lanczos never finds a direction that its start lacks, so mix in some of the others.
         short = self.a.copy()
         short[longest] = 0

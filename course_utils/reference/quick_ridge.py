@@ -10,6 +10,7 @@ from .least_squares import Problem, cholesky, typical
 NARROW = 64  # with no more columns than this, there is little to save
 BLOCK = 1500  # rows at a time, which stay in the cache
 MAX_ERROR = 1e-4  # the share of its length by which a step may miss
+MAX_STEPS = 5
 
 
 class QuickRidge:
@@ -33,15 +34,15 @@ class QuickRidge:
         if self._usable:
             self._factor = cholesky(self._gram.over(rows), self.problem.lam)
             self._usable = self._factor is not None and self._step_error() <= MAX_ERROR
-        if not self._usable:
-            return self.problem.ridge(rows)
-        while True:
+        for _ in range(MAX_STEPS if self._usable else 0):
             before = self.problem.residuals(self._w) * rows
             self._w = self.refine(self._w, rows)
             after = self.problem.residuals(self._w) * rows
             # What a step missed by is small beside the residuals, unless the step dwarfed them.
             if norm(after - before) <= 100 * norm(after):
                 return self._w
+        self._usable = False
+        return self.problem.ridge(rows)
 
     def refine(self, w: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """One more step from w, on the rows of the last `fit`, which squares its relative error."""

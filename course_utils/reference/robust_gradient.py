@@ -33,9 +33,9 @@ class RobustGradient:
     """w ↦ `robust_mean(sample_gradients(w, X, y), eps)`, for a w that moves a step at a time.
 
     Every call trims afresh at every level. But nearly all the cost is in the eigenvectors and the
-    wide levels' medians, which change slowly, and only scale when all the gradients shrink together.
-    So lengths are measured in typical lengths, and those two are kept until a typical one has
-    moved by DRIFT, or for MAX_AGE calls.
+    wide levels' medians, which depend little on w. Those are kept for MAX_AGE calls, or until a
+    typical gradient has changed by DRIFT. Lengths are in units of the current typical length, so
+    that all shrinking together is no change.
     """
 
     def __init__(self, problem: Problem, eps: float) -> None:

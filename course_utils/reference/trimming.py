@@ -4,47 +4,60 @@ A heuristic with no proof. docs/study.md shows where it fails.
 """
 
 import numpy as np
+import scipy
 
 from .filtering import drop_highest, filter_rows
 from .filters import by_top_directions
-from .least_squares import MAD_TO_SD, Fit, Problem, typical
+from .geometry import crowding, leverages, remoteness
+from .least_squares import MAD_TO_SD, Fit, Problem, robust_sd, typical
 from .projections import top_projections
 
 CORE = 0.55  # the share of the votes taken to be clean
-CUTOFF = 3.5  # robust standard deviations within which a row is readmitted
+CUTOFF = 3.4  # standard deviations within which a row agrees with a fit to a large table
 
 
 def spectral_trim(problem: Problem) -> Fit:
-    """Of the fits grown from five starts, the one with the least trimmed loss."""
-    near = _near_rows(problem.X)
-    if not near.all():
-        problem = Problem(problem.X[near], problem.y[near], problem.lam)
-    leverage = _leverage(problem)
-    if not leverage.any():
-        return np.zeros(problem.d), near
-    # Near-copies of a row share its leverage. So a tight cluster, which any w can fit by giving up
-    # one direction, votes as one row. The cap keeps long rows from outvoting the rest.
-    votes = np.minimum(leverage / typical(leverage), 1)
-    candidates = [_grow(problem, votes, start) for start in _starts(problem, leverage)]
-    w, rows = min(candidates, key=lambda candidate: candidate[0])[1]
+    """The best fit to the rows that are not far out, and then to those that are, if they agree."""
+    distance = remoteness(problem.X)
+    near = distance <= 1
+    if near.all():
+        return _best_fit(problem)
     kept = near.copy()
-    kept[near] = rows
-    return w, kept
+    w, kept[near] = _best_fit(Problem(problem.X[near], problem.y[near], problem.lam))
+    # The tail of a skewed column has labels that follow the fit. Corrupt rows seldom do.
+    sizes, tail = np.abs(problem.residuals(w)), ~near & (distance <= 10)
+    agreeing = tail & (sizes <= _reach(problem, kept, robust_sd(sizes[kept])))
+    following = agreeing & (sizes < np.abs(problem.y - np.median(problem.y)))
+    if following.sum() <= 0.75 * tail.sum():
+        return w, kept
+    return problem.ridge(kept | agreeing), kept | agreeing
 
 
-def _near_rows(X: np.ndarray) -> np.ndarray:
-    """A mask of the rows within about three median distances of the coordinate-wise median."""
-    distances = np.linalg.norm(X - np.median(X, axis=0), axis=1)
-    reach = 3 + 4 / X.shape[1]  # in few dimensions, clean rows often lie beyond three
-    return distances <= reach * (np.median(distances) or np.inf)
+def _best_fit(problem: Problem) -> Fit:
+    """Of the fits grown from each start, the one that suits the voters best."""
+    leverage, crowd = leverages(problem), crowding(problem)
+    if not leverage.any():
+        return np.zeros(problem.d), problem.all_rows
+    # Any w can fit a tight cluster by giving up one direction, so its rows must not each have a
+    # vote. They share their leverage, and they crowd each other. No row has more than one vote.
+    votes = np.minimum(leverage / typical(leverage), 1 / crowd)
 
+    def trimmed_loss(fit: Fit) -> float:
+        sizes = np.abs(problem.residuals(fit[0]))
+        return (votes * (sizes <= _quantile(sizes, votes, CORE))) @ sizes**2
 
-def _leverage(problem: Problem) -> np.ndarray:
-    """Shape (n,): xᵢᵀ(XᵀX)⁺xᵢ."""
-    eigenvalues, V = np.linalg.eigh(problem.gram.over(problem.all_rows))
-    spanned = eigenvalues > 1e-12 * eigenvalues[-1]
-    whitened = problem.X @ (V[:, spanned] / np.sqrt(eigenvalues[spanned]))
-    return np.einsum("ij,ij->i", whitened, whitened)
+    fits = [_grow(problem, votes, start) for start in _starts(problem, leverage)]
+    w, rows = best = min(fits, key=trimmed_loss)
+    crowded = crowd > 1
+    if not crowded.any():
+        return best
+    rival_w, rival_rows = rival = _grow(problem, votes, ~crowded)
+    if np.mean(crowded & rows & ~rival_rows) < 0.05:
+        return min(best, rival, key=trimmed_loss)
+    # They differ over a cluster. Trimming would hide the rows that were given up to fit it.
+    cap = 6 * _quantile(np.abs(problem.residuals(rival_w)), votes, CORE)
+    ours, theirs = (votes @ problem.residuals(v).clip(-cap, cap) ** 2 for v in (w, rival_w))
+    return best if ours <= theirs else rival
 
 
 def _starts(problem: Problem, leverage: np.ndarray) -> list[np.ndarray]:
@@ -61,21 +74,34 @@ def _starts(problem: Problem, leverage: np.ndarray) -> list[np.ndarray]:
     return [severed, everything, *halves]
 
 
-def _grow(problem: Problem, votes: np.ndarray, start: np.ndarray) -> tuple[float, Fit]:
-    """Refit on the best-fitting rows, then readmit all that agree. Returns (trimmed loss, fit)."""
-    rounding = 1e-11 * typical(problem.y)  # all that is left of an exact fit's residuals
-
-    def size_at(share: float, w: np.ndarray, rows: np.ndarray) -> float:
-        sizes = np.abs(problem.residuals(w)[rows])
-        return float(np.quantile(sizes, share, weights=votes[rows], method="inverted_cdf"))
+def _grow(problem: Problem, votes: np.ndarray, start: np.ndarray) -> Fit:
+    """Refit on the best-fitting rows, then readmit all that agree."""
 
     def core(w: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return np.abs(problem.residuals(w)) <= size_at(CORE, w, problem.all_rows)
+        sizes = np.abs(problem.residuals(w))
+        return sizes <= _quantile(sizes, votes, CORE)
 
     def readmit(w: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        reach = max(CUTOFF * MAD_TO_SD * size_at(0.5, w, rows), rounding)
-        return (np.abs(problem.residuals(w)) <= reach) | core(w, rows)
+        sizes = np.abs(problem.residuals(w))
+        sd = MAD_TO_SD * _quantile(sizes[rows], votes[rows], 0.5)
+        return (sizes <= _reach(problem, rows, sd)) | core(w, rows)
 
     _, rows = filter_rows(start, problem.ridge, core, n_rounds=5)
-    w, rows = filter_rows(rows, problem.ridge, readmit, n_rounds=20)
-    return (votes * core(w, rows)) @ problem.residuals(w) ** 2, (w, rows)
+    return filter_rows(rows, problem.ridge, readmit, n_rounds=20)
+
+
+def _reach(problem: Problem, rows: np.ndarray, sd: float) -> float:
+    """The largest residual that agrees with a fit to `rows`, whose own have this robust `sd`.
+
+    With few rows to spare, `sd` is uncertain, as in Student's t, for which a median is worth 37% of
+    its rows. The fit is also nearer to its own rows than to others, by `spare / count`.
+    """
+    count = rows.sum()
+    spare = max(count - problem.d, 1)
+    cutoff = scipy.special.stdtrit(max(0.37 * spare, 6), scipy.special.ndtr(CUTOFF))
+    rounding = 1e-11 * typical(problem.y)  # all that is left of an exact fit's residuals
+    return max(cutoff * sd * count / spare, rounding)
+
+
+def _quantile(sizes: np.ndarray, votes: np.ndarray, share: float) -> float:
+    return float(np.quantile(sizes, share, weights=votes, method="inverted_cdf"))

@@ -11,7 +11,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.estimator_checks import check_estimator
 
-from course_utils.reference import METHODS
+from course_utils.reference import METHODS, aligned
 from course_utils.reference.estimator import RobustRegressor
 
 COEF, INTERCEPT = np.array([2e-4, -300.0, 5.0]), 1000.0
@@ -44,6 +44,41 @@ def test_it_finds_the_fit_and_names_the_corrupt_rows():
     model = RobustRegressor().fit(X, y)
     assert_allclose([*model.coef_, model.intercept_], [*COEF, INTERCEPT], rtol=0.02)
     assert list(model.set_aside_) == [*range(5, 25), *range(100, 120), 150]
+
+
+@pytest.mark.parametrize(("n", "d"), [(15, 2), (36, 6), (60, 20)])
+def test_a_small_table_loses_its_corrupt_rows_and_no_others(n, d):
+    X, y, _, _ = aligned(n, d, eps=0)
+    assert RobustRegressor().fit(X, y).inlier_mask_.all()
+    y[:3] += 5
+    assert list(RobustRegressor().fit(X, y).set_aside_) == [0, 1, 2]
+
+
+def test_the_tail_of_a_skewed_column_is_kept():
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(size=(300, 2))
+    assert len(RobustRegressor().fit(X, X.sum(axis=1) + rng.normal(size=300)).set_aside_) <= 2
+
+
+@pytest.mark.parametrize("kind", ["measurements", "flags"])
+def test_a_tight_cluster_near_the_data_is_set_aside(kind):
+    rng = np.random.default_rng(0)
+    X, y = load_diabetes(return_X_y=True, scaled=False)
+    if kind == "flags":
+        X = 1.0 * (rng.random((300, 4)) < [0.1, 0.2, 0.3, 0.5])
+        y = X.sum(axis=1) + 0.3 * rng.normal(size=300)
+    m, uphill = len(y) // 5, np.sign((y - y.mean()) @ X)
+    X[:m] = X.mean(axis=0) + X.std(axis=0) * (2 * uphill + 0.01 * rng.normal(size=X[:m].shape))
+    y[:m] = y.mean() - 2 * y.std()
+    kept = RobustRegressor().fit(X, y).inlier_mask_
+    assert not kept[:m].any() and kept[m:].mean() > 0.98
+
+
+def test_identical_rows_that_cost_the_others_nothing_are_kept():
+    X, y, _, _ = aligned(300, 4, eps=0)
+    X[:90], y[:90] = 0, 5
+    model = RobustRegressor().fit(np.column_stack([X, y == 5]), y)
+    assert model.inlier_mask_.mean() > 0.98
 
 
 def test_an_exact_fit_sets_nothing_aside():

@@ -8,10 +8,11 @@ from numpy.linalg import norm
 from numpy.testing import assert_allclose
 
 from course_utils import reference as ref
-from course_utils.reference import ATTACKS, METHODS, trimming
-from course_utils.reference.projections import top_projections
-from course_utils.reference.robust_gradient import RobustGradient
+from course_utils.reference import ATTACKS, METHODS, geometry
 from course_utils.reference.least_squares import Problem
+from course_utils.reference.projections import top_projections
+from course_utils.reference.quick_ridge import QuickRidge
+from course_utils.reference.robust_gradient import RobustGradient
 
 OURS = [name for name in METHODS if not name.startswith("sklearn")]
 LAM = 0.3
@@ -33,7 +34,7 @@ def gradient_scores(w, X, y):
 
 
 @pytest.mark.parametrize("attack", ATTACKS)
-@pytest.mark.parametrize("d", [10, 50])
+@pytest.mark.parametrize("d", [10, 70])
 @pytest.mark.parametrize(
     ("method", "score"),
     [
@@ -51,7 +52,7 @@ def test_a_tuned_filter_drops_the_rows_that_the_plain_one_does(attack, d, method
 
 @pytest.mark.parametrize("attack", ATTACKS)
 def test_tuned_rgd_errs_as_much_as_the_plain_one(attack):
-    samples = [ATTACKS[attack](600, 40, 0.1, seed=seed) for seed in range(2)]
+    samples = [ATTACKS[attack](400, 40, 0.1, seed=seed) for seed in range(3)]
     plain = [norm(ref.rgd(data.X, data.y, LAM, 0.1) - data.w_star) for data in samples]
     tuned = [error("rgd", data, 0.1) for data in samples]
     assert np.mean(tuned) == pytest.approx(np.mean(plain), rel=0.1)
@@ -72,11 +73,56 @@ def test_a_fresh_fast_robust_mean_is_the_exact_one():
 
 
 def test_lanczos_finds_the_top_subspace():
-    X, y, w_star, corrupt = ref.aligned(300, 50)
+    X, y, w_star, corrupt = ref.aligned(300, 70)
     G = ref.sample_gradients(-w_star, X[~corrupt], y[~corrupt])
     U, singular, _ = np.linalg.svd(G - G.mean(axis=0), full_matrices=False)
     fast = top_projections(Problem(X, y, 0), -w_star, ~corrupt, k=3)
     assert_allclose(norm(fast, axis=1), norm(U[:, :3] * singular[:3], axis=1), atol=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_lanczos_finds_a_direction_that_only_the_short_gradients_have(seed):
+    X = np.zeros((400, 70))
+    X[:41, 1:], X[41:, 0] = np.random.default_rng(seed).normal(size=(41, 69)), 1
+    X[41:] *= 1.2 * norm(X[:41], 2) / norm(X[41:])
+    X, y, w = np.vstack([X, -X]), np.ones(800), np.zeros(70)
+    fast = top_projections(Problem(X, y, 0), w, y > 0)[:, 0]
+    assert_allclose(fast**2, ref.sever_scores(w, X, y), atol=1e-2)
+
+
+def changed(array, index, value):
+    array[index] = value
+    return array
+
+
+WIDE_TABLES = {
+    "plain": lambda X, y: (X, y),
+    "exact": lambda X, y: (X, X.sum(axis=1)),
+    "no signal": lambda X, y: (X, 0 * y),
+    "tiny": lambda X, y: (1e-50 * X, y),
+    "huge": lambda X, y: (1e50 * X, y),
+    "column that underflows": lambda X, y: (X * changed(np.ones(70), 0, 1e-22), y),
+    "repeated column": lambda X, y: (X[:, [0, *range(69)]], y),
+    "nearly repeated column": lambda X, y: (changed(X, np.s_[:, 0], X[:, 1] + X[:, 0] / 500), y),
+    "huge rows": lambda X, y: (changed(X, np.s_[:5], 1e12 * X[:5]), y),
+    "huge labels": lambda X, y: (X, changed(y, np.s_[:5], 1e30)),
+    "fewer rows than columns": lambda X, y: (X[:50], y[:50]),
+}
+
+
+@pytest.mark.parametrize("table", WIDE_TABLES)
+def test_float32_costs_the_quick_ridge_no_accuracy(table):
+    X, y = WIDE_TABLES[table](*ref.aligned(300, 70, eps=0)[:2])
+    learner, rows = QuickRidge(Problem(X, y, 0)), np.arange(len(y)) >= 5
+    learner.fit(np.ones(len(y), dtype=bool))
+    exact = ref.ridge(X[rows], y[rows], 0)
+    assert_allclose(learner.refine(learner.fit(rows), rows), exact, rtol=1e-7)
+
+
+def test_an_ordinary_wide_table_needs_no_exact_fit(monkeypatch):
+    data = ref.high_variance(400, 70)
+    monkeypatch.delattr(Problem, "ridge")
+    assert error("sever", data, 0.1) < 2 * oracle_error(data)
 
 
 def test_huge_rows_leave_no_trace_once_dropped():
@@ -101,7 +147,7 @@ def test_rescaling_x_rescales_the_fit(method, scale):
     [ref.high_variance, partial(ref.aligned, alpha=0.45), partial(ref.aligned, alpha=0.05)],
 )
 def test_nothing_diverges_when_half_the_rows_are_corrupt(method, attack):
-    data = attack(100, 8, 0.5)
+    data = attack(200, 8, 0.5)
     assert error(method, data, 0.5) < 3 * norm(data.w_star)
 
 
@@ -180,10 +226,10 @@ def test_spectral_trim_is_not_outvoted_by_a_cluster_tighter_than_the_noise():
 
 def test_spectral_trim_s_votes_and_first_cut_do_not_depend_on_the_coordinates():
     X, y, _, corrupt = ref.high_variance(200, 5)
-    assert_allclose(trimming._leverage(Problem(X, y, 0)), np.diag(X @ np.linalg.pinv(X)))
-    assert np.array_equal(trimming._near_rows(X + 100), trimming._near_rows(X))
+    assert_allclose(geometry.leverages(Problem(X, y, 0)), np.diag(X @ np.linalg.pinv(X)))
+    assert_allclose(geometry.remoteness(X + 100), geometry.remoteness(X))
     assert not METHODS["spectral_trim"](0 * X, y, LAM, 0).any()
-    assert trimming._near_rows(X)[~corrupt].all()
+    assert geometry.remoteness(X)[~corrupt].max() <= 1
 
 
 def test_randomized_sever_leaves_clean_data_alone_and_keeps_to_its_budget(monkeypatch):
