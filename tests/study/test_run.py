@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from course_utils import study
 from course_utils.errors import CourseError
@@ -54,7 +55,8 @@ def test_each_row_is_that_method_on_that_data(finished):
 def test_a_killed_study_resumes_on_other_workers_to_the_same_results(finished, copy):
     folder = copy / "killed"
     code = (
-        f"import pathlib, course_utils.study as s; s.run(pathlib.Path({str(folder)!r}), **{SMALL})"
+        "import pathlib, course_utils.study as s;"
+        f"s.run(pathlib.Path({str(folder)!r}), **{SMALL}, jobs=1)"
     )
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None and not (
@@ -118,7 +120,8 @@ def test_a_file_is_not_a_folder(copy):
         study.run(copy / "results.csv", **SMALL)
 
 
-def test_the_quick_study_runs_every_method_and_experiment(tmp_path):
+def test_the_quick_study_runs_every_method_and_experiment(tmp_path, monkeypatch):
+    monkeypatch.setattr(Figure, "get_layout_engine", lambda _: None)  # most of a figure's time
     pytest.importorskip("sklearn")
     study.run(tmp_path, quick=True)
     assert {line.split(",")[3] for line in errors(tmp_path)[1:]} == {"oracle", *METHODS}
