@@ -29,7 +29,7 @@ def top_projections(problem: Problem, w: np.ndarray, rows: np.ndarray, k: int = 
         G -= G.mean(axis=0)
         return unit * (G @ top_eigenvectors(G.T @ G, k)).astype(float)
     gradients = _Gradients(U, a, rows.sum())
-    V = lanczos(gradients.scatter_times, gradients.guess(k), k, tolerance=1e-5)
+    V = lanczos(gradients.scatter_times, gradients.guess(k), k, tolerance=1e-6)
     return unit * np.column_stack([gradients.along(v)[rows] for v in V.T]).astype(float)
 
 

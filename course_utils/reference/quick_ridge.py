@@ -1,5 +1,8 @@
 """A fast stand-in for a filter's few ridge fits, whose main cost is to form XᵀX once."""
 
+import operator
+from functools import partial, reduce
+
 import numpy as np
 import scipy
 from numpy.linalg import norm
@@ -57,15 +60,17 @@ class QuickRidge:
         short = rows & (problem.norms <= 4 * unit)
         gram = exact_gram(problem.X, rows & ~short)
         self._blur += 1e-16 * gram.diagonal()
-        positions = np.flatnonzero(short)
-        for start in range(0, len(positions), BLOCK):
-            index = positions[start : start + BLOCK]
-            block = problem.directions[index]
-            block *= (problem.norms[index, None] / unit).astype(np.float32)
-            rough = block.T @ block
+        if short.any():
+            blocks = np.array_split(np.flatnonzero(short), short.sum() // BLOCK + 1)
+            rough = reduce(operator.iadd, (self._float32_gram(index, unit) for index in blocks))
             gram += np.float64(unit**2) * rough
             self._blur += unit**2 * (1e-7 * rough.diagonal().astype(float) + 1e-30)
         return gram
+
+    def _float32_gram(self, index: np.ndarray, unit: float) -> np.ndarray:
+        block = self.problem.directions[index]
+        block *= (self.problem.norms[index, None] / unit).astype(np.float32)
+        return block.T @ block
 
     def _step_error(self) -> float:
         """How far errors of the size of `_blur`, in a random pattern, would move a unit step."""
@@ -73,4 +78,6 @@ class QuickRidge:
         return float(norm(size * self._solve(size * self._probe)))
 
     def _solve(self, vector: np.ndarray) -> np.ndarray:
-        return scipy.linalg.cho_solve((self._factor, True), vector, check_finite=False)
+        """As `cho_solve`, which is several times slower on a single vector."""
+        solve = partial(scipy.linalg.blas.dtrsv, self._factor, lower=True)
+        return solve(solve(vector), trans=True)
