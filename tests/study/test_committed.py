@@ -35,5 +35,6 @@ def test_the_docs_quote_the_committed_results(redone):
     tables = (redone / "tables.md").read_text("utf-8")
     assert (COMMITTED / "tables.md").read_text("utf-8") == tables
     page = (ROOT / "docs/study.md").read_text("utf-8")
-    quoted = {line for line in page.splitlines() if line.startswith("|")}
+    figures = [block for block in page.split("\n\n") if "| what it does |" not in block]
+    quoted = {line for block in figures for line in block.splitlines() if line.startswith("|")}
     assert quoted and quoted <= set(tables.splitlines())
