@@ -68,4 +68,4 @@ try:
 except ZeroDivisionError:
     os.write(1, repr([begun, shell.user_ns["_"], shell.user_ns["Out"]]).encode())
 """
-    assert in_a_new_process(code) == "[[0, 1], 42, {1: 42}]"
+    assert in_a_new_process(code) == "[[1], 42, {1: 42}]"

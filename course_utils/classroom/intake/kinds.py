@@ -17,6 +17,7 @@ LMSS: dict[str, Lms] = {
     "Blackboard": blackboard,  # last, as its headings are the least distinctive
 }
 PLAIN = "plain"
+FIRST_UPLOAD = 100  # Canvas numbers all of a school's files in turn, so a real one is no lower
 
 
 def recognise(
@@ -76,9 +77,10 @@ def _is_chance(
 
 
 def _is_lone(as_canvas: dict[str, Match]) -> bool:
-    """Whether one person's two numbers are the only sign of Canvas, as in `ann_1_2_final`."""
+    """Whether one person's two small numbers are the only sign of Canvas, as in `ann_1_2_final`."""
     found = as_canvas.values()
-    return len({one.who for one in found}) == 1 and not any(one.receipt.late for one in found)
+    is_telling = any(one.receipt.late or one.receipt.serial >= FIRST_UPLOAD for one in found)
+    return len({one.who for one in found}) == 1 and not is_telling
 
 
 def _has_one_name_each(matches: dict[str, Match]) -> bool:

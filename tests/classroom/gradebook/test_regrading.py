@@ -179,9 +179,9 @@ def test_a_killed_grader_leaves_nothing_behind_and_a_rerun_finishes(room, tmp_pa
     room.hand_in("b", stuck)
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     grader = psutil.Popen([*GRADE, "--jobs=1"], cwd=room.root, env=environment)
-    wait_for(lambda: list(tmp_path.glob("*/*/started")))
+    wait_for(lambda: list(tmp_path.glob("**/started")))
     family = grader.children(recursive=True)
-    assert len(family) == 3  # the judge, the warm parent and the student process
+    assert len(family) == 6  # two for the judge, three fork servers, and the student process
     grader.send_signal(signal.SIGKILL)
     grader.wait()
 
@@ -215,7 +215,7 @@ def test_time_without_a_core_does_not_count(room, tmp_path):
     work["cells"].append(cell(paused))  # after the last plain test, so that it runs just once
     room.hand_in("kim", work)
     grader = psutil.Popen(GRADE, cwd=room.root, env=os.environ | {"TMPDIR": str(tmp_path)})
-    (flag,) = wait_for(lambda: list(tmp_path.glob("*/*/started")))
+    (flag,) = wait_for(lambda: list(tmp_path.glob("**/started")))
     student = max(grader.children(recursive=True), key=lambda process: len(process.parents()))
     student.suspend()  # as on a machine too busy to run it, for twice its limit
     time.sleep(4)

@@ -342,7 +342,7 @@ def test_one_person_may_have_several_lms_ids(room, tmp_path):
     with open_lab(room.course, "toy", write=True) as db:
         people.enrol(db, "kim")
         people.link(db, "kim", people.ids(Canvas="7", Moodle="moodle-toy-3"))
-    for name in "k_7_1_toy.ipynb", "K_3_assignsubmission_file_toy.ipynb":
+    for name in "k_7_501_toy.ipynb", "K_3_assignsubmission_file_toy.ipynb":
         (tmp_path / name).write_text(json.dumps(room.solved()))
         assert collect(room.course, room.lab, tmp_path / name).matched[0][0] == "kim"
 
