@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import scipy.optimize  # noqa: F401  (the measure imports it late, which each judge would repeat)
+
 from course_utils.checks import Goal, outcome_question
 from course_utils.labkit.huber_goals import excess_error, miss, noisy_data, targets
 

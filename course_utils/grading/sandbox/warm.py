@@ -25,11 +25,7 @@ LATE_IMPORTS = {
 
 def for_any_lab() -> None:
     """Do what is slow only the first time: fonts, the formula parser, finding confinement."""
-    plt.semilogy([1, 10], [1, 10], "o-", label=r"$\hat\beta_\delta^*$")
-    plt.scatter([1], [1])
-    plt.legend()
-    picture(plt.gcf())
-    plt.close("all")
+    _draw("semilogy", r"$\hat\beta_\delta^*$")
     seed_everything()
     with suppress(Exception):  # it finds libc by running a program
         importlib.import_module("py_landlock").get_abi_version()
@@ -56,9 +52,20 @@ def for_lab(modules: list[str], kit: Path) -> None:
     if cp := sys.modules.get("cvxpy"):  # it looks for its solvers once
         with suppress(Exception):
             cp.Problem(cp.Minimize(cp.sum_squares(cp.Variable(2)))).solve()
+    if "matplotlib" in packages.values():  # those imports have emptied Python's caches of types
+        _draw("plot", "a line")
     for path in [kit, *kit.rglob("*")]:  # for a process that becomes another user
         path.chmod(0o755)
     sys.path.insert(0, "")
+
+
+def _draw(kind: str, label: str) -> None:
+    getattr(plt, kind)([1, 10], [1, 10], "o-", label=label)
+    plt.scatter([1], [1], marker="x", label="a point")
+    plt.gca().set(xlabel="x", ylabel="y", title="a title")
+    plt.legend()
+    picture(plt.gcf())
+    plt.close("all")
 
 
 def _is_installed(module: str) -> bool:
