@@ -160,7 +160,7 @@ def grade(
 ) -> None:
     """Grade what is new or stale, and list what needs a person. Hand marks are kept."""
     if not scheduler:  # these start on another core, while this one imports nbgrader
-        workers.prepare("course_utils.grading.judge.head_start:for_any_lab")
+        workers.prepare("course_utils.grading.judge.head_start:from_source", Path("source", lab))
     from course_utils.classroom.commands import grading
     from course_utils.classroom.grade import grade_class
 
@@ -351,7 +351,7 @@ def main() -> None:
     # we meet has an IRI, so we decline it.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     os.environ.update(workers.ONE_THREAD)  # the sums are done in workers
-    gc.set_threshold(workers.PATIENT_GC)
+    gc.set_threshold(20_000)  # searching for garbage as often as usual slows importing
     atexit.register(gc.freeze)  # or Python searches all that was imported, only to exit
     try:
         app()

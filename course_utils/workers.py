@@ -29,7 +29,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-PATIENT_GC = 50_000  # new objects between searches for garbage. Python's 700 slows importing
 _idle: list[Connection] = []
 
 
@@ -144,6 +143,7 @@ class _Cores(ThreadPoolExecutor):
 
 def _fork_workers(line: Connection) -> None:
     """The origin's life. A request is from `prepare`, or is empty and a worker's line follows."""
+    gc.disable()  # importing makes little garbage, and many objects to search
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that none is left a zombie
     while True:
         if request := line.recv_bytes():
@@ -161,6 +161,7 @@ def _fork_workers(line: Connection) -> None:
 
 def _serve(line: Connection) -> NoReturn:
     """A worker's life: answer calls until the parent's end of the line closes, even mid-call."""
+    gc.enable()
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:
@@ -183,7 +184,6 @@ def _serve(line: Connection) -> NoReturn:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(PATIENT_GC)
     with suppress(EOFError, ConnectionError):
         _fork_workers(Connection(int(sys.argv[1])))
     os._exit(0)

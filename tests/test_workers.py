@@ -15,7 +15,7 @@ from course_utils import workers
 from course_utils.classroom.gradebook import store
 from course_utils.errors import CourseError
 from tests import machines
-from tests.toy import AUTOMATIC
+from tests.toy import AUTOMATIC, ROOT
 
 DASK = Path(sys.executable).with_name("dask")
 
@@ -30,8 +30,8 @@ def test_new_workers_have_what_was_prepared_and_today_s_environment(monkeypatch)
     monkeypatch.setattr(workers, "_idle", [])
     workers.prepare("os:getpid")
     monkeypatch.setenv("SET_BY_A_CONFIG", "yes")
-    workers.prepare("course_utils.grading.judge.head_start:for_any_lab")
-    probe = "__import__('os').getenv('SET_BY_A_CONFIG'), 'psutil' in __import__('sys').modules"
+    workers.prepare("course_utils.grading.judge.head_start:from_source", ROOT / "source/huber")
+    probe = "__import__('os').getenv('SET_BY_A_CONFIG'), 'scipy' in __import__('sys').modules"
     assert workers.run_one(eval, probe) == ("yes", True)
 
 

@@ -70,10 +70,11 @@ def prepare(course: Course, lab: Lab, releasing: bool = False) -> list[str]:
 def store(course: Course, lab: Lab, work: Submission, graded: Graded) -> None:
     """Make this the student's grade. A hand mark stays in force if its answer is unchanged."""
     student, stamp = work.student, uuid4().hex
-    with open_lab(course, lab.name, write=True) as db:  # apart, so no marker waits for the disk
-        old = ledger.read(db, lab.name, student)[student]
-        old.note(old.typed())
-        _keep_marked_answers(db, course, lab, work, old)
+    if course.folder("autograded", lab.name, student).exists():
+        with open_lab(course, lab.name, write=True) as db:  # apart, so no marker waits for the disk
+            old = ledger.read(db, lab.name, student)[student]
+            old.note(old.typed())
+            _keep_marked_answers(db, course, lab, work, old)
     copies.write(course, lab, work, graded, stamp)  # until the commit, no grade bears this stamp
     grader, found = course.grader_digest(lab), Evidence()
     with suppress(Unreadable):

@@ -7,6 +7,7 @@ import sys
 from collections import Counter, OrderedDict, deque, namedtuple
 from collections.abc import Callable, ItemsView, Iterable, KeysView, Mapping, ValuesView
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -25,6 +26,8 @@ NUMPY = np.ndarray, np.generic
 COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
 MAPPINGS = {kind.__name__: kind for kind in (Counter, OrderedDict, dict)}
 
+Export = Callable[[Any], Any]
+Adopt = Callable[[Any, str], Any]
 _as_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 
@@ -32,84 +35,101 @@ class Opaque:
     """Stands for an object that is not plain data. Its class has that object's class's name."""
 
 
-def pack(value: Any, export: Callable[[Any], Any]) -> bytes:
+def pack(value: Any, export: Export) -> bytes:
     """`export` turns a function into a handle. Raises ValueError past a limit."""
-    block = bytearray()
-
-    def each(items: Iterable[Any], depth: int) -> list[Any]:
-        if depth >= MAX_DEPTH:
-            raise ValueError("the value is nested too deeply to be checked")
-        return [item if type(item) in ATOMS else encode(item, depth + 1) for item in items]
-
-    def encode(value: Any, depth: int) -> Any:
-        if type(value) in (tuple, list):  # the commonest come first
-            return [type(value).__name__, each(value, depth)]
-        if isinstance(value, NUMPY) and value.dtype.kind in "biufcU":
-            start = len(block)
-            block.extend(np.asarray(value).tobytes())
-            return ["array", value.dtype.str, value.shape, start, isinstance(value, np.generic)]
-        if type(value) is dict or isinstance(value, Mapping):
-            name = type(value).__name__ if type(value) in MAPPINGS.values() else "dict"
-            return [name, each(chain.from_iterable(value.items()), depth)]
-        if value is None or isinstance(value, str | int | float):
-            return value
-        if isinstance(value, bytes):
-            block.extend(value)
-            return ["bytes", len(block) - len(value), len(block)]
-        if isinstance(value, complex):
-            return ["complex", value.real, value.imag]
-        if tables.is_table(value) and (plain := _faithful(value)):
-            return ["table", *each([plain], depth)]
-        if isinstance(value, tuple) and (fields := getattr(value, "_fields", None)):
-            return ["named", " ".join(fields), each(value, depth)]
-        if isinstance(value, np.ndarray):
-            return each([value.tolist()], depth)[0]
-        if isinstance(value, range | KeysView | ValuesView | ItemsView):
-            value = list(value)
-        for name, kind in COLLECTIONS.items():
-            if isinstance(value, kind):
-                return [name, each(value, depth)]
-        if callable(value) and not isinstance(value, type):
-            return ["function", export(value), str(getattr(value, "__name__", "function"))]
-        return ["opaque", type(value).__name__]
-
-    text = _as_json(encode(value, 0)).encode()
-    if len(text) > MAX_JSON or len(block) > MAX_BLOCK:
+    writer = _Writer(export, bytearray())
+    text = _as_json(writer.encode(value, 0)).encode()
+    if len(text) > MAX_JSON or len(writer.block) > MAX_BLOCK:
         raise ValueError("the value is too large to be checked")
-    return HEADER.pack(len(text), len(block)) + text + block
+    return HEADER.pack(len(text), len(writer.block)) + text + writer.block
 
 
-def unpack(message: bytes, adopt: Callable[[Any, str], Any] | None) -> Any:
+def unpack(message: bytes, adopt: Adopt | None) -> Any:
     """`adopt` turns a handle and a name into a function; without it, there must be none.
 
     Raises ValueError, and nothing else.
     """
-    room = MAX_BLOCK  # a hostile message could name the same bytes many times
+    try:
+        if (end := HEADER.size + HEADER.unpack_from(message)[0]) > HEADER.size + MAX_JSON:
+            raise ValueError("too large")
+        reader = _Reader(adopt, memoryview(message)[end:])
+        return reader.decode(json.loads(message[HEADER.size : end].decode()), 0)
+    except Exception as error:
+        raise ValueError(f"malformed message: {str(error)[:100]}") from None
 
-    def take(start: int, size: int) -> memoryview:
-        nonlocal room
-        room -= max(size, 0)
-        if room < 0 or not 0 <= start <= start + size <= len(block):
+
+@dataclass(slots=True)
+class _Writer:
+    export: Export
+    block: bytearray
+
+    def each(self, items: Iterable[Any], depth: int) -> list[Any]:
+        if depth >= MAX_DEPTH:
+            raise ValueError("the value is nested too deeply to be checked")
+        return [item if type(item) in ATOMS else self.encode(item, depth + 1) for item in items]
+
+    def encode(self, value: Any, depth: int) -> Any:
+        if type(value) in (tuple, list):  # the commonest come first
+            return [type(value).__name__, self.each(value, depth)]
+        if isinstance(value, NUMPY) and value.dtype.kind in "biufcU":
+            start = len(self.block)
+            self.block.extend(np.asarray(value).tobytes())
+            return ["array", value.dtype.str, value.shape, start, isinstance(value, np.generic)]
+        if type(value) is dict or isinstance(value, Mapping):
+            name = type(value).__name__ if type(value) in MAPPINGS.values() else "dict"
+            return [name, self.each(chain.from_iterable(value.items()), depth)]
+        if value is None or isinstance(value, str | int | float):
+            return value
+        if isinstance(value, bytes):
+            self.block.extend(value)
+            return ["bytes", len(self.block) - len(value), len(self.block)]
+        if isinstance(value, complex):
+            return ["complex", value.real, value.imag]
+        if tables.is_table(value) and (plain := _faithful(value)):
+            return ["table", *self.each([plain], depth)]
+        if isinstance(value, tuple) and (fields := getattr(value, "_fields", None)):
+            return ["named", " ".join(fields), self.each(value, depth)]
+        if isinstance(value, np.ndarray):
+            return self.each([value.tolist()], depth)[0]
+        if isinstance(value, range | KeysView | ValuesView | ItemsView):
+            value = list(value)
+        for name, kind in COLLECTIONS.items():
+            if isinstance(value, kind):
+                return [name, self.each(value, depth)]
+        if callable(value) and not isinstance(value, type):
+            return ["function", self.export(value), str(getattr(value, "__name__", "function"))]
+        return ["opaque", type(value).__name__]
+
+
+@dataclass(slots=True)
+class _Reader:
+    adopt: Adopt | None
+    block: memoryview
+    room: int = MAX_BLOCK  # a hostile message could name the same bytes many times
+
+    def take(self, start: int, size: int) -> memoryview:
+        self.room -= max(size, 0)
+        if self.room < 0 or not 0 <= start <= start + size <= len(self.block):
             raise ValueError("bytes outside the message")
-        return block[start : start + size]
+        return self.block[start : start + size]
 
-    def each(items: list[Any], depth: int) -> list[Any]:
+    def each(self, items: list[Any], depth: int) -> list[Any]:
         if depth >= MAX_DEPTH or type(items) is not list:
             raise ValueError("nested too deeply, or not a list")
-        return [item if type(item) in ATOMS else decode(item, depth + 1) for item in items]
+        return [item if type(item) in ATOMS else self.decode(item, depth + 1) for item in items]
 
-    def decode(data: Any, depth: int) -> Any:
+    def decode(self, data: Any, depth: int) -> Any:
         match data:
             case [name, items] if name in COLLECTIONS:
-                return COLLECTIONS[name](each(items, depth))
+                return COLLECTIONS[name](self.each(items, depth))
             case [name, items] if name in MAPPINGS:
-                flat = iter(each(items, depth))
+                flat = iter(self.each(items, depth))
                 return MAPPINGS[name](dict(zip(flat, flat, strict=True)))
             case ["array", code, shape, start, is_scalar]:
                 dtype = np.dtype(code[:12])
                 if dtype.kind not in "biufcU" or not _is_modest(shape, dtype):
                     raise ValueError("not an array of plain data")
-                raw = take(start, math.prod(map(int, shape)) * dtype.itemsize)
+                raw = self.take(start, math.prod(map(int, shape)) * dtype.itemsize)
                 if dtype.kind == "U" and _is_beyond_unicode(raw, dtype):
                     raise ValueError("not an array of text")
                 array = np.ndarray(shape, dtype, raw).copy()
@@ -117,26 +137,18 @@ def unpack(message: bytes, adopt: Callable[[Any, str], Any] | None) -> Any:
             case None | str() | int() | float():
                 return data
             case ["bytes", int(start), int(stop)]:
-                return bytes(take(start, stop - start))
+                return bytes(self.take(start, stop - start))
             case ["complex", float(real), float(imaginary)]:
                 return complex(real, imaginary)
             case ["table", plain]:
-                return tables.from_plain(*each([plain], depth))
+                return tables.from_plain(*self.each([plain], depth))
             case ["named", str(fields), items] if len(fields) < 10_000:
-                return _named_tuple(fields)(*each(items, depth))
-            case ["function", handle, str(name)] if adopt:
-                return adopt(handle, name[:100])
+                return _named_tuple(fields)(*self.each(items, depth))
+            case ["function", handle, str(name)] if self.adopt:
+                return self.adopt(handle, name[:100])
             case ["opaque", str(name)]:
                 return _opaque(name[:100])()
         raise ValueError("an unknown kind of value")
-
-    try:
-        if (end := HEADER.size + HEADER.unpack_from(message)[0]) > HEADER.size + MAX_JSON:
-            raise ValueError("too large")
-        block = memoryview(message)[end:]
-        return decode(json.loads(message[HEADER.size : end].decode()), 0)
-    except Exception as error:
-        raise ValueError(f"malformed message: {str(error)[:100]}") from None
 
 
 def _faithful(table: Any) -> list[Any] | None:

@@ -13,6 +13,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from course_utils.grading.sandbox.ticks import borrowed_ticks
+
 RICHEST_FIRST = ("image/png", "text/html", "text/markdown", "text/latex", "text/plain")
 DPI = 80
 
@@ -110,8 +112,9 @@ def picture(figure: Figure) -> bytes:
     """A PNG, drawn once: Jupyter's tight bounding box would draw it twice."""
     figure.set_dpi(min(DPI, 1600 / max(figure.get_size_inches())))
     canvas, png = FigureCanvasAgg(figure), io.BytesIO()
-    canvas.draw()
+    with borrowed_ticks(figure):
+        canvas.draw()
     Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").save(
-        png, "png", compress_level=2
+        png, "png", compress_level=1
     )
     return png.getvalue()

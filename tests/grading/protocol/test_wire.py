@@ -1,5 +1,6 @@
 """Plain data round-trips, and no reply from a student process can hurt the judge."""
 
+import gc
 import json
 from contextlib import suppress
 
@@ -98,3 +99,9 @@ def test_hostile_replies_cost_only_their_own_question(room):
         room.hand_in(name, room.solved(total=code))
     room.grade()
     assert {s: r.score for s, r in room.results().items()} == dict.fromkeys(REPLIES, AUTOMATIC - 2)
+
+
+def test_a_message_is_freed_at_once():
+    gc.collect()
+    wire.unpack(wire.pack([np.ones(3), {"a": (1,)}], None), None)
+    assert gc.collect() == 0
