@@ -54,6 +54,7 @@ def for_lab(modules: list[str], kit: Path) -> None:
             cp.Problem(cp.Minimize(cp.sum_squares(cp.Variable(2)))).solve()
     if "matplotlib" in packages.values():  # those imports have emptied Python's caches of types
         _draw("plot", "a line")
+    bytes(4 * 2**20)  # once it has freed this much, malloc keeps small arrays' memory for the next
     for path in [kit, *kit.rglob("*")]:  # for a process that becomes another user
         path.chmod(0o755)
     sys.path.insert(0, "")
