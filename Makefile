@@ -42,7 +42,8 @@ bench: install
 	$(BIN)/python benchmarks/estimators.py
 	$(BIN)/pip install --quiet statsmodels
 	$(BIN)/python benchmarks/real_tables.py
-	$(BIN)/python benchmarks/commands.py
-	$(BIN)/python benchmarks/desk.py
+	classes=$$(mktemp -d) && $(BIN)/python benchmarks/commands.py --keep $$classes \
+		&& $(BIN)/python benchmarks/desk.py --keep $$classes && rm -r $$classes
+	$(BIN)/python benchmarks/large_submission.py
 	$(BIN)/python benchmarks/rough_class.py
 	$(BIN)/python benchmarks/notebooks.py
