@@ -8,6 +8,7 @@ import pytest
 
 from course_utils.classroom.intake import sheet
 from course_utils.classroom.intake.collect import Options, collect
+from course_utils.classroom.intake.receipt import Receipt
 from course_utils.errors import CourseError
 from tests.classroom.intake.downloads import ANN, ON_TIME, brightspace, canvas, moodle
 from tests.toy import TINY, answer, hidden, notebook, zipped
@@ -128,3 +129,11 @@ def test_the_kit_in_a_student_s_folder_is_left_out_in_silence(term):
     entries = dict.fromkeys(["ann/toy.ipynb", "ann/labkit/core/a.pyc", "bo/toy.ipynb"], b"")
     term.write_source([*TINY, hidden("kit", 0, "import course_utils")])
     assert list(term.download(entries | {"ann/essay.docx": b""}).skipped) == ["ann/essay.docx"]
+
+
+def test_a_receipt_of_version_2_opens_whole(tmp_path):
+    fields = {"name": "Ann Poe", "late": True, "reply": "feedback_7_501_toy.ipynb", "serial": 501}
+    fields |= {"work": "a", "latest": {"Canvas": "a"}, "downloads": ["b"], "lms": "Canvas"}
+    fields |= {"sender": "7", "time": "", "firsts": {"c": ""}, "stamp": "", "given_to": ""}
+    (tmp_path / "toy.json").write_text(json.dumps({"version": 2} | fields))
+    assert vars(Receipt.read(tmp_path / "toy.json")) == fields | {"saved": 0, "emailed": []}
