@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import struct
 import sys
 from collections import Counter, OrderedDict, deque, namedtuple
@@ -22,6 +23,7 @@ MAX_JSON, MAX_BLOCK, MAX_DEPTH = 8 * MB, 64 * MB, 40
 MAX_SIZE = HEADER.size + MAX_JSON + MAX_BLOCK
 MAX_TABLE = 200_000  # entries
 ATOMS = {type(None), bool, int, float, str}  # JSON has these as they are
+PLAIN_TYPE = re.compile(r"[<>|][biufcU]\d{1,8}")  # NumPy crashes on some other names of types
 NUMPY = np.ndarray, np.generic
 COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
 MAPPINGS = {kind.__name__: kind for kind in (Counter, OrderedDict, dict)}
@@ -126,10 +128,9 @@ class _Reader:
                 flat = iter(self.each(items, depth))
                 return MAPPINGS[name](dict(zip(flat, flat, strict=True)))
             case ["array", code, shape, start, is_scalar]:
-                dtype = np.dtype(code[:12])
-                if dtype.kind not in "biufcU" or not _is_modest(shape, dtype):
+                if not (PLAIN_TYPE.fullmatch(code) and _is_modest(shape, dtype := np.dtype(code))):
                     raise ValueError("not an array of plain data")
-                raw = self.take(start, math.prod(map(int, shape)) * dtype.itemsize)
+                raw = self.take(start, math.prod(shape) * dtype.itemsize)
                 if dtype.kind == "U" and _is_beyond_unicode(raw, dtype):
                     raise ValueError("not an array of text")
                 array = np.ndarray(shape, dtype, raw).copy()
@@ -161,9 +162,10 @@ def _faithful(table: Any) -> list[Any] | None:
 
 
 def _is_modest(shape: list[int], dtype: np.dtype) -> bool:
-    """Whether an array that takes no bytes, having empty strings or an empty axis, is small too."""
-    most = MAX_BLOCK if dtype.itemsize else 1
-    return len(shape) <= 64 and math.prod(max(int(length), 1) for length in shape) <= most
+    """Whether it is a shape, and a small one even if an empty axis or string takes no bytes."""
+    if len(shape) > 64 or not all(type(length) is int and length >= 0 for length in shape):
+        return False
+    return math.prod(filter(None, shape)) <= (MAX_BLOCK if dtype.itemsize else 1)
 
 
 def _is_beyond_unicode(raw: memoryview, dtype: np.dtype) -> bool:

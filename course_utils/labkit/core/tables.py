@@ -1,5 +1,6 @@
 """pandas's DataFrames and Series as plain data, and back. pandas is imported only if one is met."""
 
+import re
 import sys
 from typing import Any
 
@@ -25,6 +26,8 @@ def from_plain(plain: list[Any]) -> Any:
     import pandas as pd
 
     def series(name: Any, dtype: str, values: Any) -> Any:
+        if re.search(r"/\W*\d", dtype):  # "M8[D/0]" crashes NumPy
+            raise ValueError("a column of fractions of a unit")
         if dtype == "category":
             codes, categories, is_ordered = values
             values = pd.Categorical.from_codes(codes, series(*categories), ordered=is_ordered)

@@ -56,6 +56,8 @@ def test_any_bytes_are_read_or_refused(data):
         ["array", "<f8", [2**26, 2**26, 0], 0, False],
         ["array", "<U0", [2**26], 0, False],
         ["array", "<U1", [1], 0, False],
+        ["array", "<U0", [-1], 8, True],
+        ["array", "M8[D/0]", [1], 0, False],
         ["list", [["bytes", 0, 2**20]] * 100],
     ],
 )
@@ -64,7 +66,9 @@ def test_a_forged_array_is_refused(forged):
         wire.unpack(message(json.dumps(forged).encode(), b"\xff" * 2**20), None)
 
 
-@pytest.mark.parametrize(("dtype", "values"), [("S999999", ["a", "b"]), ("int64", [1])])
+@pytest.mark.parametrize(
+    ("dtype", "values"), [("S999999", ["a", "b"]), ("int64", [1]), ("M8[D/0]", [1, 2])]
+)
 def test_a_forged_table_is_not_filled_out(dtype, values):
     index = [[[None, "int64", [0, 1]]], None]
     plain = [index, index, [[None, dtype, values]] * 2]
