@@ -1,4 +1,4 @@
-"""Borrowed ticks change no pixel, and leave the figure as it was."""
+"""Borrowed ticks change no pixel, and none stays to share its style with another."""
 
 from contextlib import nullcontext
 
@@ -27,10 +27,11 @@ def test_the_picture_is_the_same(plot):
     def pixels(context):
         figure = Figure((3, 2), layout="constrained")
         plot(axes := figure.subplots())
-        canvas, before = FigureCanvasAgg(figure), list(axes.yaxis.majorTicks)
+        canvas = FigureCanvasAgg(figure)
         with context(figure):
             canvas.draw()
-        return np.array(canvas.buffer_rgba()), axes.yaxis.majorTicks == before
+        fonts = [id(tick.label1.get_fontproperties()) for tick in axes.yaxis.majorTicks]
+        assert len(set(fonts)) == len(fonts)
+        return np.array(canvas.buffer_rgba())
 
-    (ours, is_as_it_was), (plain, _) = pixels(borrowed_ticks), pixels(nullcontext)
-    assert np.array_equal(ours, plain) and is_as_it_was
+    assert np.array_equal(pixels(borrowed_ticks), pixels(nullcontext))
