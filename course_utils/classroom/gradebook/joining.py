@@ -9,9 +9,7 @@ from datetime import timedelta
 from sqlalchemy import Connection, Table, bindparam, delete, select, update
 
 from course_utils.classroom.gradebook import (
-    boxes,
     deadlines,
-    grades,
     ledger,
     people,
     questions,
@@ -70,8 +68,7 @@ def _everyone(heirs: dict[str, str]) -> list[str]:
 
 def _mixed(db: Connection, lab: str, heirs: dict[str, str]) -> list[str]:
     """Those whose records are about to meet another's. The rest only change their name."""
-    everyone = _everyone(heirs)
-    recorded = {*boxes.students(db, lab, everyone), *grades.in_turn(db, lab, everyone)}
+    recorded = ledger.recorded(db, lab, _everyone(heirs))
     counts = Counter(heirs.get(student, student) for student in recorded)
     return [student for student in recorded if counts[heirs.get(student, student)] > 1]
 

@@ -86,6 +86,11 @@ def read(
     return entries
 
 
+def recorded(db: Connection, lab: str, only: Only = None) -> list[str]:
+    """The students who have a grade or boxes on the lab, by id."""
+    return sorted({*boxes.students(db, lab, only), *grades.in_turn(db, lab, only)})
+
+
 def each(
     course: Course, lab: str, students: list[str], at: Place | None = None
 ) -> Iterator[tuple[str, Entry]]:

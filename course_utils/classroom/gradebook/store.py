@@ -123,7 +123,7 @@ def show_lateness(course: Course, lab: Lab, standings: list[Standing]) -> None:
 def _unsettled(course: Course, lab: Lab) -> list[str]:
     """Those with marks that are in the formgrader alone, or on work that has been replaced."""
     with open_lab(course, lab.name) as db:
-        students = sorted({*boxes.students(db, lab.name), *grades.in_turn(db, lab.name)})
+        students = ledger.recorded(db, lab.name)
     return [
         student
         for student, entry in ledger.each(course, lab.name, students)

@@ -62,11 +62,6 @@ def join_to_roster(db: Connection, course: Course) -> list[str]:
     return said
 
 
-def find_conflict(course: Course, old: str, new: str) -> str:
-    """A line for staff, if a person must choose whose work is to stand; and else nothing."""
-    return _conflict(course, course.labs(), old, new)
-
-
 def unlisted(db: Connection, course: Course) -> list[Person]:
     """Those who are known only by their work or an extension, each with the ids that it bore."""
     known = people.read(db)
@@ -81,6 +76,7 @@ def unlisted(db: Connection, course: Course) -> list[Person]:
 
 
 def _conflict(course: Course, labs: list[str], old: str, new: str) -> str:
+    """A line for staff, if a person must choose whose work is to stand; and else nothing."""
     for lab in labs:
         one, other = (course.folder("submitted", lab, student) for student in (old, new))
         if one.is_dir() and other.is_dir() and contents_digest(one) != contents_digest(other):

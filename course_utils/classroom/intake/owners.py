@@ -126,6 +126,7 @@ class Owners:
         if not senders:
             return
         is_masked = _is_anonymous(self.matches[0].who.id)
+        heirs = {}
         for earlier in self.course.students_in("submitted", self.lab):
             receipt = Receipt.of(self.course, self.lab, earlier)
             if receipt.lms != canvas.NAME or _is_anonymous(earlier) == is_masked:
@@ -138,10 +139,9 @@ class Owners:
                 )
             elif is_masked:
                 self.students[same[0]] = earlier
-            elif conflict := join.find_conflict(self.course, earlier, self.students[same[0]]):
-                self.notices.append(conflict)
             else:
-                join.join(self.db, self.course, earlier, self.students[same[0]])
+                heirs[earlier] = self.students[same[0]]
+        self.notices += join.join_all(self.db, self.course, heirs).values()
 
     def _record(self, outcomes: dict[Person, Found]) -> None:
         known, teams = people.read(self.db), groups.read(self.db, self.lab)
